@@ -1,0 +1,93 @@
+package dev.slotless.jdbc;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Where a database is and how to log in to it. */
+public final class Database {
+    private static final Logger LOG = LoggerFactory.getLogger(Database.class);
+
+    /** The part of the connection settings that a failed login points at. */
+    public enum Culprit {
+        ADDRESS,
+        DATABASE,
+        USER,
+        PASSWORD;
+
+        public static Culprit of(SQLException e) {
+            return switch (Failure.state(e)) {
+                // The driver reports a missing password as a rejected connection.
+                case "28P01", "08004" -> String.valueOf(e.getMessage()).contains("SSL") ? ADDRESS : PASSWORD;
+                case "28000", "42501" -> USER;
+                case "3D000" -> DATABASE;
+                default -> ADDRESS;
+            };
+        }
+    }
+
+    private final String url;
+    private final Properties properties = new Properties();
+
+    /** The driver properties override our defaults, and the URL's own parameters override both. */
+    public Database(
+            String url,
+            @Nullable String user,
+            @Nullable String password,
+            String applicationName,
+            Map<String, ?> driverProperties) {
+        this.url = url;
+        properties.setProperty("ApplicationName", applicationName);
+        properties.setProperty("connectTimeout", "10");
+        properties.setProperty("loginTimeout", "20");
+        properties.setProperty("tcpKeepAlive", "true");
+        // Error details quote rows, which must stay out of logs.
+        properties.setProperty("logServerErrorDetail", "false");
+        driverProperties.forEach((key, value) -> {
+            if (value != null) {
+                properties.setProperty(key, value.toString().strip());
+            }
+        });
+        if (user != null) {
+            properties.setProperty("user", user);
+        }
+        if (password != null) {
+            properties.setProperty("password", password);
+        }
+    }
+
+    public static boolean isUrl(String url) {
+        return Driver.parseURL(url, null) != null;
+    }
+
+    public Connection connect() throws SQLException {
+        // DriverManager would pick whichever copy of the driver another plugin registered first.
+        Connection connection = isUrl(url) ? new Driver().connect(url, properties) : null;
+        if (connection == null) {
+            throw new SQLException("The URL is not of the form jdbc:postgresql://host:port/database");
+        }
+        return connection;
+    }
+
+    /** Drops a connection without waiting for the server, which rolls back what was open. Safe from any thread. */
+    public static void discard(@Nullable Connection connection) {
+        try {
+            if (connection != null) {
+                connection.abort(Runnable::run);
+            }
+        } catch (SQLException e) {
+            LOG.debug("Could not abort a connection: {}", Failure.describe(e));
+        }
+    }
+
+    /** The address alone, because a URL's parameters can hold a password. */
+    @Override
+    public String toString() {
+        return url.replaceFirst("\\?.*", "").replaceFirst("//.*@", "//");
+    }
+}

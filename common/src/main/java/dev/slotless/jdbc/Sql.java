@@ -1,0 +1,98 @@
+package dev.slotless.jdbc;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Quoting, and statements that run once. */
+public final class Sql {
+    /**
+     * Pins what a value's text depends on, until the transaction ends, so that it also holds behind a pooler. The
+     * capture functions pin the same settings. The driver itself insists on an ISO DateStyle.
+     */
+    public static final String PIN_TEXT_FORMS = """
+            SET LOCAL TimeZone = 'UTC';
+            SET LOCAL IntervalStyle = postgres;
+            SET LOCAL extra_float_digits = 3;
+            SET LOCAL bytea_output = hex;
+            SET LOCAL lc_monetary = 'C';
+            SET LOCAL xmloption = content;
+            SET LOCAL array_nulls = on
+            """;
+
+    /** Reads the row that a result set stands on. */
+    @FunctionalInterface
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    private Sql() {}
+
+    public static String identifier(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    /** For the few places that take no parameter. Holds whatever {@code standard_conforming_strings} is. */
+    public static String literal(@Nullable String text) {
+        if (text == null) {
+            return "NULL";
+        }
+        String quoted = "'" + text.replace("'", "''") + "'";
+        return text.contains("\\") ? "E" + quoted.replace("\\", "\\\\") : quoted;
+    }
+
+    /** Runs one or more statements that have no parameters. */
+    public static void script(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(sql);
+        }
+    }
+
+    /** Returns the number of rows changed, or -1 for a query. */
+    public static int execute(Connection connection, String sql, @Nullable Object... parameters) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, parameters);
+            statement.execute();
+            return statement.getUpdateCount();
+        }
+    }
+
+    public static <T> List<T> list(
+            Connection connection, String sql, RowReader<T> reader, @Nullable Object... parameters)
+            throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, parameters);
+            try (ResultSet rows = statement.executeQuery()) {
+                List<T> result = new ArrayList<>();
+                while (rows.next()) {
+                    result.add(reader.read(rows));
+                }
+                return result;
+            }
+        }
+    }
+
+    public static <T> Optional<T> first(
+            Connection connection, String sql, RowReader<T> reader, @Nullable Object... parameters)
+            throws SQLException {
+        return list(connection, sql, reader, parameters).stream().findFirst();
+    }
+
+    /** Whether a query's first value is true. No row and NULL are false. */
+    public static boolean test(Connection connection, String sql, @Nullable Object... parameters) throws SQLException {
+        return first(connection, sql, row -> row.getBoolean(1), parameters).orElse(false);
+    }
+
+    private static void bind(PreparedStatement statement, @Nullable Object[] parameters) throws SQLException {
+        for (int i = 0; i < parameters.length; i++) {
+            statement.setObject(i + 1, parameters[i]);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.slotless.record;
+
+/** The names in a change record's value: Debezium's, and those that Slotless adds. */
+public final class Envelope {
+    public static final String BEFORE = "before";
+    public static final String AFTER = "after";
+    public static final String SOURCE = "source";
+    public static final String TRANSACTION = "transaction";
+    public static final String OP = "op";
+    public static final String TS_MS = "ts_ms";
+    public static final String TS_US = "ts_us";
+    public static final String TS_NS = "ts_ns";
+
+    private Envelope() {}
+
+    /** The fields of the {@code source} block. */
+    public static final class Source {
+        public static final String VERSION = "version";
+        public static final String CONNECTOR = "connector";
+        public static final String NAME = "name";
+        public static final String SNAPSHOT = "snapshot";
+        public static final String DB = "db";
+        public static final String SCHEMA = "schema";
+        public static final String TABLE = "table";
+        public static final String TX_ID = "txId";
+        public static final String LSN = "lsn";
+
+        /** The record's {@link Position}, where there is a {@link #STREAM}. */
+        public static final String SEQUENCE = "sequence";
+
+        /** An int32, the {@link #CURRENT_FORMAT} of the build that wrote the record. Debezium's records have none. */
+        public static final String FORMAT = "format";
+
+        /** Positions and generations compare only within one stream. */
+        public static final String STREAM = "stream";
+
+        /** See {@link Mark}. */
+        public static final String MARKS = "marks";
+
+        /**
+         * An int64 that rises with each truncate record of the table, and is null before the first. The truncate record
+         * and all behind it carry the new value, so a reader of several partitions can tell what the truncate
+         * outdates, whichever partition it reads first.
+         */
+        public static final String GENERATION = "generation";
+
+        /**
+         * A map from {@code before.<field>} or {@code after.<field>} to PostgreSQL's text of a value that the field
+         * cannot hold exactly. Null when there is none.
+         */
+        public static final String EXACT = "exact";
+
+        public static final int CURRENT_FORMAT = 1;
+
+        private Source() {}
+    }
+}

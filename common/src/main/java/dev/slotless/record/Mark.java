@@ -1,0 +1,50 @@
+package dev.slotless.record;
+
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code source.marks} says about a record's surroundings. A tombstone has no value, and so no marks. */
+public enum Mark {
+    /** The last change of its transaction, or the last row of a snapshot chunk. */
+    TRANSACTION_END("tx_end"),
+    /** The last change of its window or snapshot chunk. Up to here the stream is a state that the source had. */
+    WINDOW_END("window_end"),
+    /** The delete or the create that together stand for one update of a key. They are consecutive in the stream. */
+    KEY_CHANGE("key_change"),
+    /** A snapshot is under way, so the row or its parents may not have been published yet. */
+    LOADING("loading"),
+    /** The last record that is marked as loading: no snapshot is left to do. */
+    LOADED("loaded");
+
+    private final String word;
+
+    Mark(String word) {
+        this.word = word;
+    }
+
+    public static @Nullable String format(Set<Mark> marks) {
+        if (marks.isEmpty()) {
+            return null;
+        }
+        StringJoiner words = new StringJoiner(",");
+        marks.forEach(mark -> words.add(mark.word));
+        return words.toString();
+    }
+
+    /** Skips words that it does not know, so that a later source can add some. */
+    public static Set<Mark> parse(@Nullable String words) {
+        Set<Mark> marks = EnumSet.noneOf(Mark.class);
+        if (words != null) {
+            for (String word : words.split(",", -1)) {
+                for (Mark mark : values()) {
+                    if (mark.word.equals(word)) {
+                        marks.add(mark);
+                    }
+                }
+            }
+        }
+        return marks;
+    }
+}
