@@ -1,0 +1,92 @@
+package dev.slotless.value;
+
+import dev.slotless.value.ColumnCodec.Encoded;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+
+/** {@code numeric} and {@code money}, in each {@link DecimalMode}. */
+final class Decimals {
+    private static final int TYPMOD_HEADER = 4;
+    private static final int MAX_SCALE = 16_383;
+    private static final int MONEY_SCALE = 2;
+
+    private Decimals() {}
+
+    static Mapping numeric(int typmod, DecimalMode mode) {
+        return switch (mode) {
+            case PRECISE -> typmod < TYPMOD_HEADER ? variableScale() : fixedScale(typmod - TYPMOD_HEADER);
+            case DOUBLE ->
+                new Mapping(SchemaBuilder.float64(), "0", (schema, text) -> new Encoded(Double.valueOf(text), false));
+            case STRING -> new Mapping(SchemaBuilder.string(), "0", (schema, text) -> asString(text));
+        };
+    }
+
+    /** Money is a numeric once {@code -$1,234.56} has lost its symbol and its commas. */
+    static Mapping money(DecimalMode mode) {
+        Mapping plain = mode == DecimalMode.PRECISE ? scaled(MONEY_SCALE) : numeric(-1, mode);
+        return new Mapping(
+                plain.schema(),
+                plain.zero(),
+                (schema, text) ->
+                        plain.encoder().encode(schema, text.replace("$", "").replace(",", "")));
+    }
+
+    static String variableScaleText(Struct decimal) {
+        BigInteger unscaled = new BigInteger(PgText.bytes(decimal.getWithoutDefault("value")));
+        return new BigDecimal(unscaled, (Integer) decimal.getWithoutDefault("scale")).toPlainString();
+    }
+
+    private static Mapping fixedScale(int modifier) {
+        int precision = modifier >> 16;
+        int scale = (modifier << 21) >> 21; // eleven bits, signed
+        // Avro wants 0 <= scale <= precision, so numeric(2,-3) and numeric(2,5) are widened to (5,0) and (5,5).
+        int digits = scale < 0 ? precision - scale : Math.max(precision, scale);
+        Mapping mapping = scaled(Math.max(scale, 0));
+        mapping.schema().parameter("connect.decimal.precision", Integer.toString(digits));
+        return mapping;
+    }
+
+    private static Mapping scaled(int scale) {
+        return new Mapping(Decimal.builder(scale), "0", (schema, text) -> {
+            BigDecimal value = parse(text);
+            return new Encoded(value.setScale(scale, RoundingMode.HALF_UP), value.scale() == scale);
+        });
+    }
+
+    private static Mapping variableScale() {
+        SchemaBuilder builder = Logical.schema(Schema.Type.STRUCT, Logical.VARIABLE_SCALE_DECIMAL)
+                .doc("Variable scaled decimal")
+                .field("scale", Schema.INT32_SCHEMA)
+                .field("value", Schema.BYTES_SCHEMA);
+        return new Mapping(builder, "0", (schema, text) -> {
+            BigDecimal value = parse(text);
+            Struct decimal = new Struct(schema)
+                    .put("scale", value.scale())
+                    .put("value", value.unscaledValue().toByteArray());
+            return new Encoded(decimal, true);
+        });
+    }
+
+    private static Encoded asString(String text) {
+        return switch (text) {
+            case "NaN" -> new Encoded("NAN", false);
+            case "Infinity" -> new Encoded("POSITIVE_INFINITY", false);
+            case "-Infinity" -> new Encoded("NEGATIVE_INFINITY", false);
+            default -> new Encoded(text, true);
+        };
+    }
+
+    private static BigDecimal parse(String text) {
+        BigDecimal value = new BigDecimal(text);
+        // A column that was text before may hold 1e99999999, which takes minutes to write out.
+        if (value.scale() > MAX_SCALE || value.scale() < -MAX_SCALE) {
+            throw new IllegalArgumentException("not a numeric");
+        }
+        return value;
+    }
+}

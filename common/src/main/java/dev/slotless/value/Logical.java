@@ -1,0 +1,36 @@
+package dev.slotless.value;
+
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+
+/** The names of Debezium's logical types. */
+final class Logical {
+    static final String BITS = "io.debezium.data.Bits";
+    static final String ENUM = "io.debezium.data.Enum";
+    static final String JSON = "io.debezium.data.Json";
+    static final String LTREE = "io.debezium.data.Ltree";
+    static final String POINT = "io.debezium.data.geometry.Point";
+    static final String TSVECTOR = "io.debezium.data.Tsvector";
+    static final String UUID = "io.debezium.data.Uuid";
+    static final String VARIABLE_SCALE_DECIMAL = "io.debezium.data.VariableScaleDecimal";
+    static final String XML = "io.debezium.data.Xml";
+
+    static final String DATE = "io.debezium.time.Date";
+    static final String MICRO_DURATION = "io.debezium.time.MicroDuration";
+    static final String MICRO_TIME = "io.debezium.time.MicroTime";
+    static final String MICRO_TIMESTAMP = "io.debezium.time.MicroTimestamp";
+    static final String TIME = "io.debezium.time.Time";
+    static final String TIMESTAMP = "io.debezium.time.Timestamp";
+    static final String ZONED_TIME = "io.debezium.time.ZonedTime";
+    static final String ZONED_TIMESTAMP = "io.debezium.time.ZonedTimestamp";
+
+    private Logical() {}
+
+    static SchemaBuilder schema(Schema.Type type, String name) {
+        return SchemaBuilder.type(type).name(name).version(1);
+    }
+
+    static SchemaBuilder string(String name) {
+        return schema(Schema.Type.STRING, name);
+    }
+}

@@ -1,0 +1,148 @@
+package dev.slotless.value;
+
+import dev.slotless.value.ColumnCodec.Encoded;
+import java.math.BigInteger;
+import java.time.LocalTime;
+import java.time.format.DateTimeFormatter;
+import org.apache.kafka.connect.data.Schema;
+
+/** Times of day and intervals. All lengths here are in microseconds. */
+final class Times {
+    static final long MILLISECOND = 1_000;
+    static final long SECOND = 1_000 * MILLISECOND;
+    static final long MINUTE = 60 * SECOND;
+    static final long HOUR = 60 * MINUTE;
+    static final long DAY = 24 * HOUR;
+
+    /** Debezium's month, a twelfth of 365.25 days. */
+    private static final long MONTH = 2_629_800 * SECOND;
+
+    private Times() {}
+
+    /** Debezium counts in milliseconds where the column's precision allows it. */
+    static boolean fitsMillis(int typmod) {
+        return typmod >= 0 && typmod <= 3;
+    }
+
+    static Mapping time(int typmod) {
+        if (!fitsMillis(typmod)) {
+            return Mapping.exact(Logical.schema(Schema.Type.INT64, Logical.MICRO_TIME), "00:00:00", Times::timeOfDay);
+        }
+        return new Mapping(Logical.schema(Schema.Type.INT32, Logical.TIME), "00:00:00", (schema, text) -> {
+            long micros = timeOfDay(text);
+            return new Encoded((int) (micros / MILLISECOND), micros % MILLISECOND == 0);
+        });
+    }
+
+    static Mapping zoned() {
+        return new Mapping(Logical.string(Logical.ZONED_TIME), "00:00:00+00", (schema, text) -> {
+            Cursor in = new Cursor(text);
+            long local = readClock(in);
+            long offset = readOffset(in);
+            in.expectEnd();
+            LocalTime utc = LocalTime.ofNanoOfDay(Math.floorMod(local - offset, DAY) * 1_000);
+            return new Encoded(DateTimeFormatter.ISO_LOCAL_TIME.format(utc) + "Z", offset == 0 && local < DAY);
+        });
+    }
+
+    static Mapping interval() {
+        return new Mapping(
+                Logical.schema(Schema.Type.INT64, Logical.MICRO_DURATION), "00:00:00", (schema, text) -> switch (text) {
+                    case "infinity" -> new Encoded(Long.MAX_VALUE, false);
+                    case "-infinity" -> new Encoded(Long.MIN_VALUE, false);
+                    default -> finiteInterval(new Cursor(text));
+                });
+    }
+
+    /** Hours, minutes and seconds: the text of both a time and an interval, under any {@code IntervalStyle}. */
+    static String clockText(long micros) {
+        StringBuilder out = new StringBuilder(micros < 0 ? "-" : "");
+        return appendClock(out, micros).toString();
+    }
+
+    /** Appends the magnitude as {@code HH:MM:SS.ffffff}. */
+    static StringBuilder appendClock(StringBuilder out, long micros) {
+        appendPadded(out, Math.abs(micros / HOUR), 2).append(':');
+        long rest = Math.abs(micros % HOUR);
+        appendPadded(out, rest / MINUTE, 2).append(':');
+        appendPadded(out, rest % MINUTE / SECOND, 2).append('.');
+        return appendPadded(out, rest % SECOND, 6);
+    }
+
+    static StringBuilder appendPadded(StringBuilder out, long number, int width) {
+        long limit = 10;
+        for (int digits = 1; digits < width; digits++, limit *= 10) {
+            if (number < limit) {
+                out.append('0');
+            }
+        }
+        return out.append(number);
+    }
+
+    /** Reads {@code HH:MM:SS[.ffffff]}, up to and including 24:00. */
+    static long readClock(Cursor in) {
+        long micros = Math.addExact(Math.multiplyExact(in.number(), HOUR), readWithinHour(in));
+        if (micros < 0 || micros > DAY) {
+            throw new IllegalArgumentException("not a time of day");
+        }
+        return micros;
+    }
+
+    /** Reads {@code Z} or {@code +HH[:MM[:SS]]}. */
+    static long readOffset(Cursor in) {
+        if (in.skip('Z')) {
+            return 0;
+        }
+        int sign = in.sign();
+        long offset = in.number() * HOUR;
+        for (long unit = MINUTE; unit >= SECOND && in.skip(':'); unit /= 60) {
+            offset += in.number() * unit;
+        }
+        return sign * offset;
+    }
+
+    private static long readWithinHour(Cursor in) {
+        in.expect(':');
+        long minutes = in.number();
+        in.expect(':');
+        return minutes * MINUTE + in.number() * SECOND + in.fraction();
+    }
+
+    private static long timeOfDay(String text) {
+        Cursor in = new Cursor(text);
+        long micros = readClock(in);
+        in.expectEnd();
+        return micros;
+    }
+
+    /** Reads the likes of {@code -1 years -2 mons +3 days 04:05:06.7}, which can exceed a long. */
+    private static Encoded finiteInterval(Cursor in) {
+        BigInteger total = BigInteger.ZERO;
+        boolean clockOnly = true;
+        do {
+            int sign = in.sign();
+            BigInteger count = BigInteger.valueOf(sign * in.number());
+            if (in.skip(' ')) {
+                total = total.add(count.multiply(BigInteger.valueOf(readUnit(in))));
+                clockOnly = false;
+            } else {
+                total = total.add(count.multiply(BigInteger.valueOf(HOUR)))
+                        .add(BigInteger.valueOf(sign * readWithinHour(in)));
+            }
+        } while (in.skip(' '));
+        in.expectEnd();
+        if (total.bitLength() >= Long.SIZE) {
+            return new Encoded(total.signum() > 0 ? Long.MAX_VALUE : Long.MIN_VALUE, false);
+        }
+        return new Encoded(total.longValue(), clockOnly);
+    }
+
+    private static long readUnit(Cursor in) {
+        return switch (in.until(' ', ' ')) {
+            case "year", "years" -> 12 * MONTH;
+            case "mon", "mons" -> MONTH;
+            case "day", "days" -> DAY;
+            default -> throw new IllegalArgumentException("not an interval");
+        };
+    }
+}
