@@ -22,6 +22,8 @@
     <module>common</module>
     <module>source-connector</module>
     <module>sink-connector</module>
+    <module>local-cluster</module>
+    <module>integration-tests</module>
   </modules>
 
   <properties>
@@ -31,10 +33,16 @@
 
     <!-- The connectors compile against the oldest worker that they are meant for. -->
     <connect-api.version>3.9.2</connect-api.version>
+    <!-- The servers of the local cluster. -->
     <kafka.version>4.4.0</kafka.version>
+    <postgres.version>18.6.0</postgres.version>
+
     <jackson.version>2.21.9</jackson.version>
     <pgjdbc.version>42.7.15</pgjdbc.version>
     <slf4j.version>1.7.36</slf4j.version>
+
+    <skipTests>false</skipTests>
+    <skipUnitTests>${skipTests}</skipUnitTests>
   </properties>
 
   <dependencyManagement>
@@ -52,6 +60,11 @@
       <dependency>
         <groupId>dev.slotless</groupId>
         <artifactId>slotless-sink</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.slotless</groupId>
+        <artifactId>slotless-local-cluster</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -120,6 +133,9 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
+          <configuration>
+            <skipTests>${skipUnitTests}</skipTests>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
@@ -164,6 +180,18 @@
   </build>
 
   <profiles>
+    <!-- Naming an integration test runs that test alone. -->
+    <profile>
+      <id>one-integration-test</id>
+      <activation>
+        <property>
+          <name>it.test</name>
+        </property>
+      </activation>
+      <properties>
+        <skipUnitTests>true</skipUnitTests>
+      </properties>
+    </profile>
     <!-- Format, lint and null checks. -->
     <profile>
       <id>lint</id>

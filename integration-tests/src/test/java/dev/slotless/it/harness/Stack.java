@@ -1,0 +1,129 @@
+package dev.slotless.it.harness;
+
+import dev.slotless.cluster.Checkout;
+import dev.slotless.cluster.LocalKafka;
+import dev.slotless.cluster.LocalPostgres;
+import dev.slotless.cluster.LocalWorker;
+import dev.slotless.cluster.PostgresBinaries;
+import dev.slotless.cluster.ServerOptions;
+import dev.slotless.cluster.Topics;
+import dev.slotless.cluster.Workspace;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** The servers that all tests share. Each starts when it is first asked for, and ends with the JVM. */
+public final class Stack {
+    /** The password of every test role, which workers also have as {@code DB_PASSWORD}. */
+    public static final String PASSWORD = "pw-4f1c-kept-out-of-logs";
+
+    /** The Connect cluster of the shared worker. */
+    public static final String GROUP = "connect";
+
+    /** Each server writes {@code <name>.log} to this workspace's log directory. */
+    public static final Workspace WORKSPACE =
+            Workspace.create(Checkout.root().resolve("integration-tests/target/logs"));
+
+    private static final AtomicInteger NAMES = new AtomicInteger();
+    private static final Lazy<LocalPostgres> SOURCE =
+            new Lazy<>(() -> newPostgres("source").start());
+    private static final Lazy<LocalPostgres> DESTINATION =
+            new Lazy<>(() -> newPostgres("destination").start());
+    private static final LocalKafka KAFKA = new LocalKafka(WORKSPACE, "kafka", ServerOptions.QUICK_START);
+    private static final Lazy<LocalWorker> WORKER = new Lazy<>(
+            () -> newWorker("worker", GROUP, ServerOptions.QUICK_START).start());
+    private static final Lazy<Topics> TOPICS =
+            new Lazy<>(() -> new Topics(KAFKA.start().bootstrapServers()));
+    private static final Lazy<Producer<byte[], byte[]>> PRODUCER = new Lazy<>(() -> new KafkaProducer<>(
+            Map.of("bootstrap.servers", KAFKA.start().bootstrapServers(), "linger.ms", 0),
+            new ByteArraySerializer(),
+            new ByteArraySerializer()));
+
+    private Stack() {}
+
+    public static LocalPostgres sourceServer() {
+        return SOURCE.get();
+    }
+
+    public static LocalPostgres destinationServer() {
+        return DESTINATION.get();
+    }
+
+    public static LocalKafka kafka() {
+        TOPICS.get();
+        return KAFKA;
+    }
+
+    public static LocalWorker worker() {
+        return WORKER.get();
+    }
+
+    public static Topics topics() {
+        return TOPICS.get();
+    }
+
+    public static Producer<byte[], byte[]> producer() {
+        return PRODUCER.get();
+    }
+
+    /** A server for one test, which starts and stops it. */
+    public static LocalPostgres newPostgres(String name) {
+        Map<String, String> settings =
+                Map.of("fsync", "off", "max_connections", "200", "max_prepared_transactions", "20");
+        return new LocalPostgres(WORKSPACE, name, PostgresBinaries.configured(), settings);
+    }
+
+    /** A worker for one test, which starts and kills it. In {@link #GROUP} it shares the other tests' connectors. */
+    public static LocalWorker newWorker(String name, String group, ServerOptions options) {
+        ServerOptions withPassword = options.withEnvironment("DB_PASSWORD", PASSWORD);
+        return new LocalWorker(WORKSPACE, name, KAFKA, group, Checkout.pluginArchives(), withPassword);
+    }
+
+    /** No such name is the start of another. */
+    public static String uniqueName(String prefix) {
+        return "%s%04d".formatted(prefix, NAMES.incrementAndGet());
+    }
+
+    /** Starts the shared servers that a test left down. */
+    static void repair() {
+        SOURCE.ifCreated(LocalPostgres::start);
+        DESTINATION.ifCreated(LocalPostgres::start);
+        TOPICS.ifCreated(topics -> KAFKA.start());
+        WORKER.ifCreated(LocalWorker::start);
+    }
+
+    /** Tries once, so that every test reports the same cause when a server cannot start. */
+    private static final class Lazy<T> {
+        private final Supplier<T> factory;
+        private T value;
+        private RuntimeException failure;
+
+        Lazy(Supplier<T> factory) {
+            this.factory = factory;
+        }
+
+        synchronized T get() {
+            if (value == null && failure == null) {
+                try {
+                    value = factory.get();
+                } catch (RuntimeException e) {
+                    failure = e;
+                }
+            }
+            if (failure != null) {
+                throw new IllegalStateException("A shared server did not start", failure);
+            }
+            return value;
+        }
+
+        synchronized void ifCreated(Consumer<T> action) {
+            if (value != null) {
+                action.accept(value);
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+package dev.slotless.cluster;
+
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A stock distributed Connect worker that sees our connectors only through {@code plugin.path}. */
+public final class LocalWorker {
+    private static final String SETTINGS = "worker.properties";
+
+    private final Workspace workspace;
+    private final String name;
+    private final LocalKafka kafka;
+    private final ServerOptions options;
+    private final Path directory;
+    private final ConnectClient client;
+    private @Nullable Child server;
+
+    /**
+     * Nothing runs until {@link #start}.
+     *
+     * @param group workers of the same group form one Connect cluster
+     * @param plugins zip archives to unpack, and directories of plugins to add to {@code plugin.path} as they are
+     */
+    public LocalWorker(
+            Workspace workspace,
+            String name,
+            LocalKafka kafka,
+            String group,
+            List<Path> plugins,
+            ServerOptions options) {
+        this.workspace = workspace;
+        this.name = name;
+        this.kafka = kafka;
+        this.options = options;
+        directory = workspace.directory(name);
+        client = new ConnectClient(URI.create("http://" + Workspace.HOST + ":" + Workspace.freePort()));
+        Map<String, String> placement = Map.of(
+                "bootstrap.servers",
+                kafka.bootstrapServers(),
+                "listeners",
+                client.address().toString(),
+                "group.id",
+                group,
+                "config.storage.topic",
+                group + "-configs",
+                "offset.storage.topic",
+                group + "-offsets",
+                "status.storage.topic",
+                group + "-status",
+                "plugin.path",
+                install(plugins, workspace.directory(name + "-plugins")));
+        KafkaJvm.configure(directory, SETTINGS, List.of(placement, options.properties()));
+    }
+
+    private static String install(List<Path> plugins, Path unpacked) {
+        List<String> pluginPath = new ArrayList<>(List.of(unpacked.toString()));
+        for (Path plugin : plugins) {
+            if (plugin.toString().endsWith(".zip")) {
+                ClusterException.run("unpack " + plugin, () -> FileTrees.unzip(plugin, unpacked));
+            } else {
+                pluginPath.add(plugin.toAbsolutePath().toString());
+            }
+        }
+        return String.join(",", pluginPath);
+    }
+
+    /** Starts the worker, and its broker if that is down, and returns once the worker has joined its group. */
+    public synchronized LocalWorker start() {
+        if (server == null || !server.isAlive()) {
+            String main = "org.apache.kafka.connect.cli.ConnectDistributed";
+            server = workspace.launch(name, KafkaJvm.command(directory, options, main, SETTINGS), "KILL");
+            // The worker loads its plugins meanwhile.
+            kafka.start();
+            server.awaitReady(client::isReady);
+        }
+        return this;
+    }
+
+    /** A graceful shutdown, which stops tasks and commits their offsets. */
+    public synchronized void stop() {
+        if (server != null) {
+            server.stop("TERM");
+        }
+    }
+
+    /** {@code kill -9}. */
+    public synchronized void kill() {
+        if (server != null) {
+            server.kill();
+        }
+    }
+
+    public synchronized long pid() {
+        if (server == null) {
+            throw new ClusterException(name + " has not been started");
+        }
+        return server.pid();
+    }
+
+    public ConnectClient client() {
+        return client;
+    }
+
+    /** Everything that the worker has logged, across restarts. */
+    public String log() {
+        return Child.read(workspace.log(name));
+    }
+}
