@@ -28,14 +28,18 @@ public final class Stack {
     public static final Workspace WORKSPACE =
             Workspace.create(Checkout.root().resolve("integration-tests/target/logs"));
 
+    /** A zone with an odd offset, and a locale with a decimal comma and a dotless i: no result may depend on them. */
+    private static final ServerOptions FAR_AWAY = ServerOptions.QUICK_START.withJvmOptions(
+            "-Duser.timezone=Pacific/Chatham", "-Duser.language=tr", "-Duser.country=TR");
+
     private static final AtomicInteger NAMES = new AtomicInteger();
     private static final Lazy<LocalPostgres> SOURCE =
             new Lazy<>(() -> newPostgres("source").start());
     private static final Lazy<LocalPostgres> DESTINATION =
             new Lazy<>(() -> newPostgres("destination").start());
     private static final LocalKafka KAFKA = new LocalKafka(WORKSPACE, "kafka", ServerOptions.QUICK_START);
-    private static final Lazy<LocalWorker> WORKER = new Lazy<>(
-            () -> newWorker("worker", GROUP, ServerOptions.QUICK_START).start());
+    private static final Lazy<LocalWorker> WORKER =
+            new Lazy<>(() -> newWorker("worker", GROUP, FAR_AWAY).start());
     private static final Lazy<Topics> TOPICS =
             new Lazy<>(() -> new Topics(KAFKA.start().bootstrapServers()));
     private static final Lazy<Producer<byte[], byte[]>> PRODUCER = new Lazy<>(() -> new KafkaProducer<>(
