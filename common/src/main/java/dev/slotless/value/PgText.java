@@ -21,7 +21,7 @@ public final class PgText {
 
     private PgText() {}
 
-    /** @throws DataException if the value does not fit the schema, or the schema has no PostgreSQL form */
+    /** Throws {@link DataException} if the value does not fit the schema, or the schema has no PostgreSQL form. */
     public static String of(Schema schema, Object value) {
         try {
             return logical(schema, value);
