@@ -2,7 +2,6 @@ package dev.slotless.it.value;
 
 import static net.jqwik.api.Arbitraries.integers;
 import static net.jqwik.api.Arbitraries.longs;
-import static net.jqwik.api.Arbitraries.of;
 import static net.jqwik.api.Arbitraries.oneOf;
 import static net.jqwik.api.Arbitraries.strings;
 import static net.jqwik.api.Combinators.combine;
@@ -30,24 +29,24 @@ final class Literals {
         addTimes(types);
         addStrings(types);
         addGeometry(types);
-        types.put("boolean", of("t", "f"));
+        types.put("boolean", pick("t", "f"));
         types.put("bytea", hex(0, 20).map(digits -> "\\x" + digits));
         types.put("uuid", hex(16, 16));
         types.put("macaddr", hex(6, 6));
         types.put("macaddr8", hex(8, 8));
-        types.put("inet", of("192.0.2.1", "192.0.2.1/24", "2001:db8::1", "::ffff:192.0.2.1/120"));
-        types.put("cidr", of("192.0.2.0/24", "192.0.2.1/32", "2001:db8::/32"));
+        types.put("inet", pick("192.0.2.1", "192.0.2.1/24", "2001:db8::1", "::ffff:192.0.2.1/120"));
+        types.put("cidr", pick("192.0.2.0/24", "192.0.2.1/32", "2001:db8::/32"));
         types.put("bit(1)", bits(1, 1));
         types.put("bit(11)", bits(11, 11));
         types.put("varbit(1)", bits(0, 1));
         types.put("varbit(9)", bits(0, 9));
         types.put("varbit", bits(0, 70));
-        types.put("pg_lsn", of("0/0", "16/B374D848", "FFFFFFFF/FFFFFFFF"));
-        types.put("pg_snapshot", of("10:20:10,14,15", "3:3:"));
-        types.put("tid", of("(0,1)", "(4294967295,65535)"));
-        types.put("int2vector", of("1", "1 -2 3"));
-        types.put("oidvector", of("1", "23 25"));
-        types.put("regtype", of("integer", "timestamptz", "text[]"));
+        types.put("pg_lsn", pick("0/0", "16/B374D848", "FFFFFFFF/FFFFFFFF"));
+        types.put("pg_snapshot", pick("10:20:10,14,15", "3:3:"));
+        types.put("tid", pick("(0,1)", "(4294967295,65535)"));
+        types.put("int2vector", pick("1", "1 -2 3"));
+        types.put("oidvector", pick("1", "23 25"));
+        types.put("regtype", pick("integer", "timestamptz", "text[]"));
         return types;
     }
 
@@ -60,10 +59,10 @@ final class Literals {
         }
         Arbitrary<String> anyReal =
                 Arbitraries.randomValue(random -> Float.toString(Float.intBitsToFloat(random.nextInt())));
-        types.put("real", oneOf(anyReal, of("NaN", "Infinity", "-Infinity", "-0", "1e-45", "7.038531e-26", "0.1")));
+        types.put("real", oneOf(anyReal, pick("NaN", "Infinity", "-Infinity", "-0", "1e-45", "7.038531e-26", "0.1")));
         types.put("double precision", doubles());
         Arbitrary<String> anyScale = integers().between(-5, 45).flatMap(scale -> decimals(40, scale));
-        types.put("numeric", oneOf(anyScale, of("Infinity", "-Infinity", "0.000", "1.50", "1e-300", "1e300")));
+        types.put("numeric", oneOf(anyScale, pick("Infinity", "-Infinity", "0.000", "1.50", "1e-300", "1e300")));
         types.put("numeric(10,2)", decimals(10, 2));
         types.put("numeric(30)", decimals(30, 0));
         types.put("numeric(3,-2)", decimals(3, -2));
@@ -72,9 +71,9 @@ final class Literals {
     }
 
     private static void addTimes(Map<String, Arbitrary<String>> types) {
-        types.put("date", oneOf(moments(Arbitraries.just("")), of("4714-11-24 BC", "5874897-12-31")));
+        types.put("date", oneOf(moments(Arbitraries.just("")), pick("4714-11-24 BC", "5874897-12-31")));
         Arbitrary<String> rim =
-                of("4714-11-24 00:00:00+00 BC", "294276-12-31 23:59:59+00", "294247-01-10 04:00:54.775807");
+                pick("4714-11-24 00:00:00+00 BC", "294276-12-31 23:59:59+00", "294247-01-10 04:00:54.775807");
         Arbitrary<String> zoned = combine(clocks(), offsets()).as(String::concat);
         for (String precision : List.of("", "(0)", "(3)", "(4)")) {
             types.put("time" + precision, clocks());
@@ -86,7 +85,7 @@ final class Literals {
         Arbitrary<Integer> count = oneOf(Arbitraries.just(0), integers().between(-40, 40), integers());
         Arbitrary<String> intervals = combine(count, count, longs().between(-1L << 62, 1L << 62))
                 .as((months, days, micros) -> months + " mons " + days + " days " + micros + " microseconds");
-        types.put("interval", oneOf(intervals, of("infinity", "-infinity", "-00:00:00.000001", "2562047788:00:54")));
+        types.put("interval", oneOf(intervals, pick("infinity", "-infinity", "-00:00:00.000001", "2562047788:00:54")));
         types.put("interval minute to second(2)", intervals);
         types.put("interval year", intervals);
     }
@@ -95,19 +94,19 @@ final class Literals {
         for (String type : List.of("text", "varchar(12)", "char(7)", "name", "\"char\"", "citext")) {
             types.put(type, texts());
         }
-        types.put("label", of(ENUM_LABELS));
+        types.put("label", Arbitraries.of(ENUM_LABELS));
         Arbitrary<String> json =
-                oneOf(texts().map(Json::write), of("null", "{\"b\": 1.0,  \"a\": [null], \"b\": 1e2}"));
+                oneOf(texts().map(Json::write), pick("null", "{\"b\": 1.0,  \"a\": [null], \"b\": 1e2}"));
         types.put("jsonb", json);
-        types.put("json", oneOf(json, of("\"\\u0000\"", " -0 ")));
-        types.put("jsonpath", of("$", "strict $.a[*] ? (@ > 1.0)", "$.\"a \\\"b\""));
-        types.put("xml", of("", "<a b=\"1\">&amp; é</a>", "text <b/> and more"));
-        types.put("tsvector", of("", "a:1A b:2,3", "'it''s' 'a\\\\b'"));
-        types.put("tsquery", of("a & !b", "'it''s':* <2> c"));
-        types.put("ltree", of("", "top", "top.science.a_1"));
+        types.put("json", oneOf(json, pick("\"\\u0000\"", " -0 ")));
+        types.put("jsonpath", pick("$", "strict $.a[*] ? (@ > 1.0)", "$.\"a \\\"b\""));
+        types.put("xml", pick("", "<a b=\"1\">&amp; é</a>", "text <b/> and more"));
+        types.put("tsvector", pick("", "a:1A b:2,3", "'it''s' 'a\\\\b'"));
+        types.put("tsquery", pick("a & !b", "'it''s':* <2> c"));
+        types.put("ltree", pick("", "top", "top.science.a_1"));
         Arbitrary<String> quoted =
                 texts().map(text -> '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
-        Arbitrary<String> pair = combine(quoted, oneOf(quoted, of("NULL"))).as((key, value) -> key + "=>" + value);
+        Arbitrary<String> pair = combine(quoted, oneOf(quoted, pick("NULL"))).as((key, value) -> key + "=>" + value);
         types.put("hstore", pair.list().ofMaxSize(3).map(pairs -> String.join(",", pairs)));
     }
 
@@ -126,13 +125,17 @@ final class Literals {
         Arbitrary<String> punctuation =
                 strings().withChars("a ,;\"'\\{}()[]=>\t\r\n").ofMaxLength(6);
         Arbitrary<String> unicode = strings().withCharRange('\u0001', '\ud7ff').ofMaxLength(6);
-        return oneOf(punctuation, unicode, of("", "NULL", "null", "\\N", "\\.", "😀", " a "));
+        return oneOf(punctuation, unicode, pick("", "NULL", "null", "\\N", "\\.", "😀", " a "));
+    }
+
+    private static Arbitrary<String> pick(String... texts) {
+        return Arbitraries.of(texts);
     }
 
     private static Arbitrary<String> doubles() {
         return oneOf(
                 Arbitraries.randomValue(random -> Double.toString(Double.longBitsToDouble(random.nextLong()))),
-                of("NaN", "Infinity", "-Infinity", "-0", "0", "5e-324", "1.7976931348623157e308", "0.1", "2e23"));
+                pick("NaN", "Infinity", "-Infinity", "-0", "0", "5e-324", "1.7976931348623157e308", "0.1", "2e23"));
     }
 
     private static Arbitrary<String> decimals(int precision, int scale) {
@@ -140,12 +143,12 @@ final class Literals {
         Arbitrary<String> finite = Arbitraries.bigIntegers()
                 .between(largest.negate(), largest)
                 .map(unscaled -> new BigDecimal(unscaled, scale).toPlainString());
-        return oneOf(finite, finite, finite, of("NaN"));
+        return oneOf(finite, finite, finite, pick("NaN"));
     }
 
     private static Arbitrary<String> moments(Arbitrary<String> times) {
         Arbitrary<Integer> years =
-                oneOf(integers().between(-4700, 20_000), of(-1, 0, 1, 99, 1582, 1969, 9999, 290_000));
+                oneOf(integers().between(-4700, 20_000), Arbitraries.of(-1, 0, 1, 99, 1582, 1969, 9999, 290_000));
         Arbitrary<String> finite = combine(
                         years, integers().between(1, 12), integers().between(1, 28), times)
                 .as((year, month, day, time) -> String.format(
@@ -156,7 +159,7 @@ final class Literals {
                         day,
                         time,
                         year < 1 ? "BC" : ""));
-        return oneOf(finite, finite, finite, of("infinity", "-infinity", "2024-02-29", "0001-02-29 BC"));
+        return oneOf(finite, finite, finite, pick("infinity", "-infinity", "2024-02-29", "0001-02-29 BC"));
     }
 
     private static Arbitrary<String> clocks() {
@@ -164,11 +167,11 @@ final class Literals {
         Arbitrary<String> any = combine(
                         integers().between(0, 23), sixty, sixty, integers().between(0, 999_999))
                 .as((h, m, s, micros) -> String.format(Locale.ROOT, "%02d:%02d:%02d.%06d", h, m, s, micros));
-        return oneOf(any, any, of("00:00:00", "24:00:00", "23:59:59.999999"));
+        return oneOf(any, any, pick("00:00:00", "24:00:00", "23:59:59.999999"));
     }
 
     private static Arbitrary<String> offsets() {
-        return of("+00", "+05:30", "-08", "+15:59:59", "-00:00:01");
+        return pick("+00", "+05:30", "-08", "+15:59:59", "-00:00:01");
     }
 
     private static Arbitrary<String> hex(int minBytes, int maxBytes) {
