@@ -23,6 +23,7 @@
     <module>source-connector</module>
     <module>sink-connector</module>
     <module>local-cluster</module>
+    <module>cli</module>
     <module>integration-tests</module>
   </modules>
 

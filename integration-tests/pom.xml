@@ -12,6 +12,11 @@
   <artifactId>slotless-integration-tests</artifactId>
   <name>Slotless integration tests</name>
 
+  <properties>
+    <testcontainers.version>2.0.5</testcontainers.version>
+    <it.tags>!containers</it.tags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.slotless</groupId>
@@ -57,6 +62,18 @@
       <version>${slf4j.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-kafka</artifactId>
+      <version>${testcontainers.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-postgresql</artifactId>
+      <version>${testcontainers.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -70,6 +87,7 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <groups>${it.tags}</groups>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
@@ -87,4 +105,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Runs the smoke test that needs a Docker engine, in place of the other integration tests. -->
+    <profile>
+      <id>containers</id>
+      <properties>
+        <it.tags>containers</it.tags>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -55,7 +55,7 @@ public final class LocalKafka {
     }
 
     private boolean acceptsConnections() {
-        try (Socket socket = new Socket(InetAddress.getByName(Workspace.HOST), port)) {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
             return socket.isConnected();
         } catch (IOException e) {
             return false;

@@ -13,7 +13,6 @@ public final class LocalWorker {
 
     private final Workspace workspace;
     private final String name;
-    private final LocalKafka kafka;
     private final ServerOptions options;
     private final Path directory;
     private final ConnectClient client;
@@ -28,19 +27,18 @@ public final class LocalWorker {
     public LocalWorker(
             Workspace workspace,
             String name,
-            LocalKafka kafka,
+            String bootstrapServers,
             String group,
             List<Path> plugins,
             ServerOptions options) {
         this.workspace = workspace;
         this.name = name;
-        this.kafka = kafka;
         this.options = options;
         directory = workspace.directory(name);
         client = new ConnectClient(URI.create("http://" + Workspace.HOST + ":" + Workspace.freePort()));
         Map<String, String> placement = Map.of(
                 "bootstrap.servers",
-                kafka.bootstrapServers(),
+                bootstrapServers,
                 "listeners",
                 client.address().toString(),
                 "group.id",
@@ -68,16 +66,25 @@ public final class LocalWorker {
         return String.join(",", pluginPath);
     }
 
-    /** Starts the worker, and its broker if that is down, and returns once the worker has joined its group. */
+    /** Returns once the worker has joined its group. Does nothing if it is running. */
     public synchronized LocalWorker start() {
+        launch().awaitReady(client::isReady);
+        return this;
+    }
+
+    /** Starts the broker too, while the worker loads its plugins. */
+    public synchronized LocalWorker startWith(LocalKafka kafka) {
+        launch();
+        kafka.start();
+        return start();
+    }
+
+    private Child launch() {
         if (server == null || !server.isAlive()) {
             String main = "org.apache.kafka.connect.cli.ConnectDistributed";
             server = workspace.launch(name, KafkaJvm.command(directory, options, main, SETTINGS), "KILL");
-            // The worker loads its plugins meanwhile.
-            kafka.start();
-            server.awaitReady(client::isReady);
         }
-        return this;
+        return server;
     }
 
     /** A graceful shutdown, which stops tasks and commits their offsets. */

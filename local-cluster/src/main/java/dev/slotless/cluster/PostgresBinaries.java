@@ -1,6 +1,5 @@
 package dev.slotless.cluster;
 
-import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -15,7 +14,7 @@ public final class PostgresBinaries {
     /** The environment variable that names the {@code bin} directory of an installed PostgreSQL. */
     public static final String SETTING = "SLOTLESS_POSTGRES_BIN";
 
-    private static final long USER = new UnixSystem().getUid();
+    private static final int USER = ClusterException.call("create a temporary file", PostgresBinaries::currentUser);
     private static final int NOBODY = 65534;
 
     private final Path bin;
@@ -50,7 +49,7 @@ public final class PostgresBinaries {
             if (!Files.exists(home)) {
                 unpack(jar, home);
             }
-            if (((Number) Files.getAttribute(home, "unix:uid", LinkOption.NOFOLLOW_LINKS)).longValue() != USER) {
+            if (owner(home) != USER) {
                 throw new ClusterException(home + " belongs to another user, so its programs are not run. Delete it.");
             }
         });
@@ -93,5 +92,19 @@ public final class PostgresBinaries {
     /** Gives a file to the user that PostgreSQL runs as. */
     static Path handOver(Path file) throws IOException {
         return USER == 0 ? Files.setAttribute(file, "unix:uid", NOBODY) : file;
+    }
+
+    /** Asks the file system, since a user in a container often has no entry in the password file. */
+    private static int currentUser() throws IOException {
+        Path probe = Files.createTempFile("slotless-", null);
+        try {
+            return owner(probe);
+        } finally {
+            Files.delete(probe);
+        }
+    }
+
+    private static int owner(Path file) throws IOException {
+        return (Integer) Files.getAttribute(file, "unix:uid", LinkOption.NOFOLLOW_LINKS);
     }
 }

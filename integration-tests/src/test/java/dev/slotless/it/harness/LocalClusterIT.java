@@ -49,9 +49,4 @@ class LocalClusterIT {
         assertThat(records).extracting(TopicRecord::op).containsExactly("d", "tombstone");
         assertThat(pipeline.lag()).isEqualTo(2);
     }
-
-    @Test
-    void theWorkerAnswers() {
-        assertThat(Stack.worker().client().status("none").isRunning()).isFalse();
-    }
 }

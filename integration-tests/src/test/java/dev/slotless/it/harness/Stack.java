@@ -39,7 +39,7 @@ public final class Stack {
             new Lazy<>(() -> newPostgres("destination").start());
     private static final LocalKafka KAFKA = new LocalKafka(WORKSPACE, "kafka", ServerOptions.QUICK_START);
     private static final Lazy<LocalWorker> WORKER =
-            new Lazy<>(() -> newWorker("worker", GROUP, FAR_AWAY).start());
+            new Lazy<>(() -> worker("worker", GROUP, FAR_AWAY).startWith(KAFKA));
     private static final Lazy<Topics> TOPICS =
             new Lazy<>(() -> new Topics(KAFKA.start().bootstrapServers()));
     private static final Lazy<Producer<byte[], byte[]>> PRODUCER = new Lazy<>(() -> new KafkaProducer<>(
@@ -83,8 +83,14 @@ public final class Stack {
 
     /** A worker for one test, which starts and kills it. In {@link #GROUP} it shares the other tests' connectors. */
     public static LocalWorker newWorker(String name, String group, ServerOptions options) {
+        kafka();
+        return worker(name, group, options);
+    }
+
+    private static LocalWorker worker(String name, String group, ServerOptions options) {
         ServerOptions withPassword = options.withEnvironment("DB_PASSWORD", PASSWORD);
-        return new LocalWorker(WORKSPACE, name, KAFKA, group, Checkout.pluginArchives(), withPassword);
+        return new LocalWorker(
+                WORKSPACE, name, KAFKA.bootstrapServers(), group, Checkout.pluginArchives(), withPassword);
     }
 
     /** No such name is the start of another. */

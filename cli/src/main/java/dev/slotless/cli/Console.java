@@ -1,0 +1,74 @@
+package dev.slotless.cli;
+
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Timer;
+import java.util.TimerTask;
+import java.util.function.Supplier;
+
+/** Progress and tables, in plain text that reads the same in a terminal and in a log. */
+final class Console {
+    private final PrintWriter out;
+
+    Console(PrintWriter out) {
+        this.out = out;
+    }
+
+    /** Prints the title, a dot for each second that the work takes, and the time. */
+    <T> T step(String title, Supplier<T> work) {
+        print(title + " ...");
+        Timer dots = new Timer(true);
+        dots.schedule(
+                new TimerTask() {
+                    @Override
+                    public void run() {
+                        print(".");
+                    }
+                },
+                1000,
+                1000);
+        long start = System.nanoTime();
+        String outcome = "";
+        try {
+            T result = work.get();
+            outcome = String.format(Locale.ROOT, " %.1f s", (System.nanoTime() - start) / 1e9);
+            return result;
+        } finally {
+            dots.cancel();
+            line(outcome);
+        }
+    }
+
+    void line(String text) {
+        print(text + "\n");
+    }
+
+    void section(String title, String body) {
+        print("\n" + title + "\n" + body.indent(2));
+    }
+
+    /** Aligns rows of equal length under the first, which is the header. */
+    static String table(List<List<String>> rows) {
+        int[] widths = new int[rows.get(0).size()];
+        for (List<String> row : rows) {
+            for (int i = 0; i < widths.length; i++) {
+                widths[i] = Math.max(widths[i], row.get(i).length());
+            }
+        }
+        StringBuilder table = new StringBuilder();
+        for (List<String> row : rows) {
+            StringBuilder line = new StringBuilder();
+            for (int i = 0; i < widths.length; i++) {
+                line.append(row.get(i)).append(" ".repeat(widths[i] - row.get(i).length() + 2));
+            }
+            table.append(line.toString().stripTrailing()).append('\n');
+        }
+        return table.toString();
+    }
+
+    private void print(String text) {
+        out.print(text);
+        out.flush();
+    }
+}

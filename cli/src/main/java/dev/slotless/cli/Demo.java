@@ -1,0 +1,143 @@
+package dev.slotless.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.slotless.cluster.Checkout;
+import dev.slotless.cluster.Wait;
+import dev.slotless.jdbc.Sql;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** The worked example: a snapshot of {@code employees}, then changes to it, then proof that the copy is equal. */
+final class Demo {
+    private static final String TOPIC = "cdc.public.employees";
+    private static final String EMPLOYEES = "SELECT * FROM employees ORDER BY id";
+    private static final String CHECKPOINT =
+            "SELECT connector_name, last_processed_event_id, updated_at FROM cdc_checkpoint";
+    private static final List<String> CHANGES = List.of(
+            "INSERT INTO employees (name, department, salary) VALUES ('Dana', NULL, 58000.00)",
+            "UPDATE employees SET department = 'Research', salary = salary + 4500.50 WHERE name = 'Alice'",
+            "DELETE FROM employees WHERE name = 'Bob'");
+
+    private final DemoStack stack;
+    private final Console console;
+    private final List<String> connectors = new ArrayList<>();
+
+    Demo(DemoStack stack, Console console) {
+        this.stack = stack;
+        this.console = console;
+    }
+
+    void run() throws IOException, SQLException {
+        try (Connection source = stack.connectToSource();
+                Connection destination = stack.connectToDestination()) {
+            Sql.script(source, Files.readString(Checkout.root().resolve("sql/example-source.sql")));
+            Sql.script(destination, Files.readString(Checkout.root().resolve("sql/example-destination.sql")));
+            BooleanSupplier equal = () -> query(source, EMPLOYEES).equals(query(destination, EMPLOYEES));
+
+            register("config/employees-source.json", stack.sourceAddress());
+            String group = "connect-" + register("config/employees-sink.json", stack.destinationAddress());
+            await("the snapshot", equal);
+            console.section("The destination after the snapshot", Console.table(query(destination, EMPLOYEES)));
+
+            console.section("Changing the source", String.join(";\n", CHANGES) + ";\n\n");
+            for (String change : CHANGES) {
+                Sql.script(source, change);
+            }
+            await("the changes", equal);
+            await("the sink to commit its offsets", () -> lag(group) == 0);
+
+            console.section("The update in " + TOPIC + ", without its schema (a decimal is Base64 bytes)", update());
+            console.section("employees in cdc_source", Console.table(query(source, EMPLOYEES)));
+            console.section("employees in cdc_destination", Console.table(query(destination, EMPLOYEES)));
+            console.section("cdc_checkpoint in cdc_destination", Console.table(query(destination, CHECKPOINT)));
+            console.line("\nLag of the consumer group " + group + ": " + lag(group));
+            if (!equal.getAsBoolean()) {
+                throw new CommandFailure("The tables differ although the sink has applied everything.");
+            }
+            console.line("The tables are equal.");
+        }
+    }
+
+    private String register(String file, Map<String, String> address) {
+        Map<String, String> config = ConnectorFile.read(Checkout.root().resolve(file));
+        config.putAll(address);
+        String name = config.get("name");
+        if (name == null) {
+            throw new CommandFailure(file + " has no name.");
+        }
+        connectors.add(name);
+        console.step("Registering " + file, () -> {
+            stack.connect().put(name, config);
+            return stack.connect().awaitStarted(name);
+        });
+        return name;
+    }
+
+    private void await(String what, BooleanSupplier condition) {
+        console.step("Waiting for " + what, () -> {
+            Wait.until(what, () -> {
+                connectors.forEach(this::requireHealthy);
+                return condition.getAsBoolean();
+            });
+            return true;
+        });
+    }
+
+    private void requireHealthy(String connector) {
+        stack.connect().status(connector).failure().ifPresent(trace -> {
+            throw new CommandFailure(connector + " has failed: " + trace);
+        });
+    }
+
+    private long lag(String group) {
+        return stack.topics().lag(group, List.of(TOPIC));
+    }
+
+    private String update() throws IOException {
+        ObjectMapper json = new ObjectMapper();
+        for (ConsumerRecord<byte[], byte[]> record : stack.topics().read(TOPIC)) {
+            JsonNode value = record.value() == null
+                    ? json.nullNode()
+                    : json.readTree(record.value()).path("payload");
+            if (value.path("op").asText().equals("u")) {
+                return "key   " + json.readTree(record.key()).path("payload") + "\nvalue " + value.toPrettyString();
+            }
+        }
+        throw new CommandFailure(TOPIC + " holds no update.");
+    }
+
+    /** The column names, then each row's text. */
+    private static List<List<String>> query(Connection connection, String sql) {
+        try (Statement statement = connection.createStatement();
+                ResultSet result = statement.executeQuery(sql)) {
+            ResultSetMetaData columns = result.getMetaData();
+            List<String> header = new ArrayList<>();
+            for (int i = 1; i <= columns.getColumnCount(); i++) {
+                header.add(columns.getColumnLabel(i));
+            }
+            List<List<String>> rows = new ArrayList<>(List.of(header));
+            while (result.next()) {
+                List<String> row = new ArrayList<>();
+                for (String column : header) {
+                    row.add(Objects.requireNonNullElse(result.getString(column), "NULL"));
+                }
+                rows.add(row);
+            }
+            return rows;
+        } catch (SQLException e) {
+            throw new CommandFailure(sql + " failed: " + e.getMessage());
+        }
+    }
+}
