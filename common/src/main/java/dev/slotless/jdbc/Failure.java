@@ -31,6 +31,11 @@ public enum Failure {
         return state.startsWith("22") || state.startsWith("23") ? DATA : FATAL;
     }
 
+    /** Whether waiting can be enough. */
+    public boolean isTransient() {
+        return this == CONTENTION || this == OUTAGE;
+    }
+
     public static String state(SQLException e) {
         return Objects.requireNonNullElse(e.getSQLState(), "");
     }

@@ -1,5 +1,11 @@
 package dev.slotless.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -33,6 +39,15 @@ public final class Sql {
     }
 
     private Sql() {}
+
+    /** The text of an SQL file that is packed beside a class. */
+    public static String resource(Class<?> owner, String name) {
+        try (InputStream in = requireNonNull(owner.getResourceAsStream(name), name)) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
 
     public static String identifier(String name) {
         return '"' + name.replace("\"", "\"\"") + '"';

@@ -1,0 +1,57 @@
+package dev.slotless.record;
+
+import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One change of one table, read from a record's key and envelope.
+ *
+ * @param key null for a truncate, and for a table that has no key
+ * @param before the old row of an update or a delete
+ * @param after the new row of a create, an update or a snapshot read
+ * @param timestamp when the source made the change
+ * @param sequence null unless Slotless wrote the record
+ * @param generation see {@link Envelope.Source#GENERATION}
+ */
+public record ChangeRecord(
+        Operation operation,
+        @Nullable Struct key,
+        @Nullable Image before,
+        @Nullable Image after,
+        @Nullable String database,
+        @Nullable String schema,
+        String table,
+        @Nullable Instant timestamp,
+        @Nullable Sequence sequence,
+        Set<Mark> marks,
+        @Nullable Long generation) {
+
+    /**
+     * A row before or after the change.
+     *
+     * @param exact by field name, PostgreSQL's text of the values that {@code fields} cannot hold; it overrides the
+     *     field, even a null one
+     */
+    public record Image(Struct fields, Map<String, String> exact) {}
+
+    /** A change's place among the others. Positions compare only within one stream. */
+    public record Sequence(String stream, Position position) {}
+
+    /**
+     * Reads a key and a value as a converter hands them over. A tombstone is no change: do not pass one.
+     *
+     * @throws org.apache.kafka.connect.errors.DataException if they are no change record; it quotes no row value
+     */
+    public static ChangeRecord of(@Nullable Object key, Object value) {
+        return EnvelopeReader.read(key, value);
+    }
+
+    /** Leaves out the key and the rows, so that a change is safe to log. */
+    @Override
+    public String toString() {
+        return operation + " of " + schema + '.' + table;
+    }
+}

@@ -1,0 +1,89 @@
+package dev.slotless.record;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.data.ConnectSchema;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
+import org.junit.jupiter.api.Test;
+
+class ChangeRecordTest {
+    private static final Struct ROW = struct(Map.of("id", "private value"));
+
+    @Test
+    void readsEveryPartOfAnEnvelope() {
+        Position position = new Position(1, 2, 3, 4, 5);
+        Struct source = struct(Map.of(
+                "db", "shop",
+                "schema", "public",
+                "table", "t",
+                "ts_ms", 1000L,
+                "stream", "s",
+                "sequence", position.toString(),
+                "marks", "tx_end",
+                "generation", 7L,
+                "exact", Map.of("after.id", "NaN")));
+
+        ChangeRecord change =
+                ChangeRecord.of(ROW, struct(Map.of("op", "u", "before", ROW, "after", ROW, "source", source)));
+
+        assertThat(change)
+                .isEqualTo(new ChangeRecord(
+                        Operation.UPDATE,
+                        ROW,
+                        new ChangeRecord.Image(ROW, Map.of()),
+                        new ChangeRecord.Image(ROW, Map.of("id", "NaN")),
+                        "shop",
+                        "public",
+                        "t",
+                        Instant.ofEpochSecond(1),
+                        new ChangeRecord.Sequence("s", position),
+                        Set.of(Mark.TRANSACTION_END),
+                        7L))
+                .hasToString("UPDATE of public.t");
+    }
+
+    @Test
+    void refusesWhatIsNoChangeWithARemedy() {
+        assertRefused(Map.of("op", "c"), "schemas enabled");
+        assertRefused(ROW, "no field 'source'");
+        assertRefused(envelope("m", Map.of("table", "t")), "op is none of");
+        assertRefused(envelope("c", Map.of("table", 1)), "'table' is no String");
+        assertRefused(envelope("c", Map.of("table", "t", "stream", "s", "sequence", "[]")), "sequence is damaged");
+        assertRefused(envelope("c", Map.of("format", Envelope.Source.CURRENT_FORMAT + 1)), "Upgrade");
+    }
+
+    private static void assertRefused(Object value, String message) {
+        assertThatThrownBy(() -> ChangeRecord.of(null, value))
+                .isInstanceOf(DataException.class)
+                .hasMessageContaining(message)
+                .hasMessageNotContaining("private value");
+    }
+
+    private static Struct envelope(String op, Map<String, Object> source) {
+        return struct(Map.of("op", op, "after", ROW, "source", struct(source)));
+    }
+
+    private static Struct struct(Map<String, Object> values) {
+        SchemaBuilder schema = SchemaBuilder.struct();
+        values.forEach((name, value) -> schema.field(name, schemaOf(value)));
+        Struct struct = new Struct(schema.build());
+        values.forEach(struct::put);
+        return struct;
+    }
+
+    private static Schema schemaOf(Object value) {
+        if (value instanceof Struct struct) {
+            return struct.schema();
+        }
+        return value instanceof Map
+                ? SchemaBuilder.map(Schema.STRING_SCHEMA, Schema.STRING_SCHEMA).build()
+                : new ConnectSchema(ConnectSchema.schemaType(value.getClass()));
+    }
+}

@@ -1,0 +1,133 @@
+package dev.slotless.sink;
+
+import static java.util.stream.Collectors.toCollection;
+
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.change.Change;
+import dev.slotless.sink.change.Decoder;
+import dev.slotless.sink.change.TableNameFormat;
+import dev.slotless.sink.checkpoint.Assignment;
+import dev.slotless.sink.checkpoint.Checkpoint;
+import dev.slotless.sink.checkpoint.Checkpoints;
+import dev.slotless.sink.checkpoint.Generations;
+import dev.slotless.sink.table.Catalog;
+import dev.slotless.sink.table.Table;
+import dev.slotless.sink.write.Refusals;
+import dev.slotless.sink.write.Writer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits a batch together with its checkpoints. Each transaction starts from the checkpoints as the destination holds
+ * them, so any call may be repeated after any failure.
+ */
+final class Applier implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
+    private static final Duration REVIEW_INTERVAL = Duration.ofSeconds(5);
+
+    /** One of the {@link Writer}'s ways to write. */
+    @FunctionalInterface
+    private interface Strategy {
+        void write(Connection connection, List<Change> changes, Map<TableName, Table> tables) throws SQLException;
+    }
+
+    private final Assignment assignment;
+    private final Destination destination;
+    private final Checkpoints checkpoints;
+    private final Generations generations;
+    private final TableNameFormat tableNames;
+    private final Catalog catalog = new Catalog();
+    private final Writer writer = new Writer();
+    private Deadline nextReview = Deadline.in(REVIEW_INTERVAL);
+
+    Applier(SinkConfig config, Assignment assignment) {
+        this.assignment = assignment;
+        destination = new Destination(config);
+        checkpoints = new Checkpoints(config.connectorName(), assignment);
+        generations = new Generations(config.connectorName());
+        tableNames = config.tableNameFormat();
+    }
+
+    /** Takes over the partitions that are new to this task, or whose checkpoint went back. */
+    void claim() throws SQLException {
+        Set<TopicPartition> partitions = assignment.unclaimed();
+        if (!partitions.isEmpty()) {
+            assignment.claimed(destination.transact(connection -> checkpoints.claim(connection, partitions)));
+        }
+    }
+
+    void apply(List<SinkRecord> batch) throws SQLException {
+        Set<TopicPartition> partitions =
+                batch.stream().map(Assignment::partitionOf).collect(toCollection(HashSet::new));
+        try {
+            commit(partitions, batch, writer::writeFolded);
+        } catch (SQLException e) {
+            if (Failure.of(e).isTransient()) {
+                throw e;
+            }
+            LOG.debug("Applying a batch in order, because it was refused as a whole. {}", Refusals.explain(e));
+            catalog.forget();
+            commit(partitions, batch, writer::writeInOrder);
+        }
+    }
+
+    /** Looks after the checkpoints that no batch has touched. */
+    void tend() throws SQLException {
+        Set<TopicPartition> trailing = assignment.trailing();
+        if (!trailing.isEmpty()) {
+            commit(trailing, List.of(), writer::writeFolded);
+        }
+        if (nextReview.passed()) {
+            destination.transact(connection -> {
+                checkpoints.review(connection);
+                return true;
+            });
+            nextReview = Deadline.in(REVIEW_INTERVAL);
+        }
+    }
+
+    private void commit(Set<TopicPartition> partitions, List<SinkRecord> batch, Strategy strategy) throws SQLException {
+        assignment.committed(destination.transact(connection -> {
+            Map<TopicPartition, Checkpoint> locked = checkpoints.lock(connection, partitions);
+            List<Change> changes = newChanges(batch, locked);
+            if (!changes.isEmpty()) {
+                Map<TableName, Table> tables = catalog.resolve(connection, changes);
+                strategy.write(connection, generations.admit(connection, changes, tables), tables);
+            }
+            checkpoints.save(connection, locked);
+            return locked;
+        }));
+    }
+
+    /** Moves the checkpoints past the batch, and returns the changes that they had not seen. */
+    private List<Change> newChanges(List<SinkRecord> batch, Map<TopicPartition, Checkpoint> locked) {
+        Decoder decoder = new Decoder(tableNames, destination.defaultSchema());
+        List<Change> changes = new ArrayList<>(batch.size());
+        for (SinkRecord record : batch) {
+            Checkpoint checkpoint = locked.get(Assignment.partitionOf(record));
+            if (checkpoint != null && record.originalKafkaOffset() >= checkpoint.nextOffset()) {
+                checkpoint.advanceTo(record.originalKafkaOffset() + 1);
+                decoder.decode(record)
+                        .filter(change -> checkpoint.admit(change.event()))
+                        .ifPresent(changes::add);
+            }
+        }
+        return changes;
+    }
+
+    @Override
+    public void close() {
+        destination.close();
+    }
+}

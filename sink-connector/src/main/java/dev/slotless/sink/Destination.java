@@ -1,0 +1,103 @@
+package dev.slotless.sink;
+
+import dev.slotless.jdbc.Database;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.sink.checkpoint.CheckpointTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A task's one connection, opened on demand. Nothing is set for longer than a transaction, so a pooler may share it. */
+final class Destination implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Destination.class);
+
+    /**
+     * Reading after a lock needs READ COMMITTED. A policy that hid rows would make deletes miss in silence. The idle
+     * timeout frees the locks of a task that froze, and offsets may be reported only for what is on disk.
+     */
+    private static final String BEGIN = """
+            SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+            SET LOCAL row_security = off;
+            SET LOCAL jit = off;
+            SET LOCAL idle_in_transaction_session_timeout = '60s';
+            SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+            """;
+
+    @FunctionalInterface
+    interface Work<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
+    private final Database database;
+    private final String begin;
+    private @Nullable Connection connection;
+    private String defaultSchema = "";
+
+    Destination(SinkConfig config) {
+        database = config.database();
+        begin = BEGIN + "SET LOCAL lock_timeout = " + config.lockTimeoutMillis() + ";" + Sql.PIN_TEXT_FORMS;
+    }
+
+    /** Commits the work, or rolls it back on any failure. After a failed commit, the outcome is unknown. */
+    <T> T transact(Work<T> work) throws SQLException {
+        Connection open = connection == null ? connect() : connection;
+        try {
+            Sql.script(open, begin);
+            T result = work.run(open);
+            open.commit();
+            return result;
+        } catch (SQLException | RuntimeException e) {
+            if (e instanceof SQLException failure && Failure.of(failure) == Failure.OUTAGE) {
+                // Even a live connection may lead to a server that is no longer the primary.
+                close();
+            } else {
+                rollBack(open);
+            }
+            throw e;
+        }
+    }
+
+    /** Known once a transaction has begun. */
+    String defaultSchema() {
+        return defaultSchema;
+    }
+
+    static String defaultSchema(Connection connection) throws SQLException {
+        return Sql.list(connection, "SELECT coalesce(current_schema(), 'public')", row -> row.getString(1))
+                .get(0);
+    }
+
+    private Connection connect() throws SQLException {
+        Connection fresh = database.connect();
+        try {
+            fresh.setAutoCommit(false);
+            Sql.script(fresh, begin);
+            CheckpointTable.createIfAbsent(fresh);
+            defaultSchema = defaultSchema(fresh);
+            fresh.commit();
+        } catch (SQLException | RuntimeException e) {
+            Database.discard(fresh);
+            throw e;
+        }
+        connection = fresh;
+        return fresh;
+    }
+
+    private void rollBack(Connection open) {
+        try {
+            open.rollback();
+        } catch (SQLException e) {
+            LOG.warn("Discarding the connection to {}, because a rollback failed: {}", database, Failure.describe(e));
+            close();
+        }
+    }
+
+    @Override
+    public void close() {
+        Database.discard(connection);
+        connection = null;
+    }
+}

@@ -1,0 +1,43 @@
+package dev.slotless.sink;
+
+import java.time.Duration;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+
+/**
+ * Keeps the consumer group's lag close to the truth. On its own the worker commits offsets once a minute. This asks it to
+ * commit as soon as the records stop coming, and once a second while they do not.
+ */
+final class OffsetCommits {
+    private static final Duration UNDER_LOAD = Duration.ofSeconds(1);
+    private static final long QUIET_MILLIS = 50;
+    private static final long IDLE_MILLIS = 1_000;
+
+    private final SinkTaskContext context;
+    private Deadline next = Deadline.in(Duration.ZERO);
+    private boolean unreported;
+
+    OffsetCommits(SinkTaskContext context) {
+        this.context = context;
+    }
+
+    /** An empty delivery can also stand for records that a transform dropped, so each one asks. */
+    void delivered(boolean empty) {
+        unreported |= !empty;
+        if (empty || next.passed()) {
+            context.requestCommit();
+            next = Deadline.in(UNDER_LOAD);
+        }
+        // The worker puts a request off while its last commit is in flight, so keep it coming back until it has asked.
+        context.timeout(unreported ? QUIET_MILLIS : IDLE_MILLIS);
+    }
+
+    void reported() {
+        unreported = false;
+    }
+
+    /** There is work for the next delivery, even an empty one. */
+    void hurry() {
+        unreported = true;
+        context.timeout(QUIET_MILLIS);
+    }
+}

@@ -1,0 +1,234 @@
+package dev.slotless.sink;
+
+import dev.slotless.config.BadSetting;
+import dev.slotless.config.Choice;
+import dev.slotless.jdbc.Database;
+import dev.slotless.sink.change.TableNameFormat;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigDef.LambdaValidator;
+import org.apache.kafka.common.config.ConfigDef.Range;
+import org.apache.kafka.common.config.ConfigDef.Width;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.connect.sink.SinkConnector;
+import org.jspecify.annotations.Nullable;
+
+/** The sink's settings. */
+final class SinkConfig extends AbstractConfig {
+    private static final String CONNECTION_PREFIX = "connection.";
+
+    static final String URL = CONNECTION_PREFIX + "url";
+    static final String USERNAME = CONNECTION_PREFIX + "username";
+    static final String PASSWORD = CONNECTION_PREFIX + "password";
+    static final String TABLE_NAME_FORMAT = "table.name.format";
+    static final String APPLY_MODE = "apply.mode";
+    static final String BATCH_SIZE = "batch.size";
+    static final String MAX_RETRIES = "max.retries";
+    static final String RETRY_BACKOFF = "retry.backoff.ms";
+    static final String LOCK_TIMEOUT = "lock.timeout.ms";
+
+    static final int UNLIMITED = -1;
+
+    enum ApplyMode {
+        ROWS
+    }
+
+    SinkConfig(Map<String, String> settings) {
+        super(definition(), settings, false);
+    }
+
+    static ConfigDef definition() {
+        ConfigDef definition = new ConfigDef();
+        defineConnection(definition, "Connection");
+        defineApplying(definition, "Applying");
+        defineRetries(definition, "Retries");
+        return definition;
+    }
+
+    private static void defineConnection(ConfigDef definition, String group) {
+        definition
+                .define(
+                        URL,
+                        ConfigDef.Type.STRING,
+                        ConfigDef.NO_DEFAULT_VALUE,
+                        LambdaValidator.with(SinkConfig::checkUrl, () -> "jdbc:postgresql://host:port/database"),
+                        Importance.HIGH,
+                        "The destination's JDBC URL. Any other `connection.<property>` goes to the driver, such as"
+                                + " `connection.sslmode`.",
+                        group,
+                        1,
+                        Width.LONG,
+                        "JDBC URL")
+                .define(
+                        USERNAME,
+                        ConfigDef.Type.STRING,
+                        null,
+                        Importance.HIGH,
+                        "The role that writes to the destination.",
+                        group,
+                        2,
+                        Width.MEDIUM,
+                        "User")
+                .define(
+                        PASSWORD,
+                        ConfigDef.Type.PASSWORD,
+                        null,
+                        Importance.HIGH,
+                        "The role's password. A config provider keeps it out of Connect's REST answers.",
+                        group,
+                        3,
+                        Width.MEDIUM,
+                        "Password");
+    }
+
+    private static void defineApplying(ConfigDef definition, String group) {
+        definition
+                .define(
+                        TABLE_NAME_FORMAT,
+                        ConfigDef.Type.STRING,
+                        TableNameFormat.SAME_NAME,
+                        LambdaValidator.with(SinkConfig::checkFormat, () -> "table or schema.table"),
+                        Importance.MEDIUM,
+                        "The table that a record goes to. `${schema}` and `${table}` are the source table's, and"
+                                + " `${topic}` is the topic with underscores for its dots. Without a schema, the table"
+                                + " is in the connection's default one. Letter case counts.",
+                        group,
+                        1,
+                        Width.LONG,
+                        "Table name format")
+                .define(
+                        APPLY_MODE,
+                        ConfigDef.Type.STRING,
+                        "rows",
+                        new Choice<>(ApplyMode.class),
+                        Importance.MEDIUM,
+                        "`rows` keeps the order of each key's changes, with any number of partitions and tasks.",
+                        group,
+                        2,
+                        Width.SHORT,
+                        "Apply mode")
+                .define(
+                        BATCH_SIZE,
+                        ConfigDef.Type.INT,
+                        2000,
+                        Range.atLeast(1),
+                        Importance.MEDIUM,
+                        "The most records in one destination transaction. A batch never waits to fill, and is no"
+                                + " larger than a poll: raise `consumer.override.max.poll.records` to go beyond 500.",
+                        group,
+                        3,
+                        Width.SHORT,
+                        "Batch size");
+    }
+
+    private static void defineRetries(ConfigDef definition, String group) {
+        definition
+                .define(
+                        MAX_RETRIES,
+                        ConfigDef.Type.INT,
+                        UNLIMITED,
+                        Range.atLeast(UNLIMITED),
+                        Importance.MEDIUM,
+                        "How often in a row a batch is tried again after a deadlock, a serialisation failure, a lock"
+                                + " timeout or an outage, before the task fails. -1 sets no limit.",
+                        group,
+                        1,
+                        Width.SHORT,
+                        "Maximum retries")
+                .define(
+                        RETRY_BACKOFF,
+                        ConfigDef.Type.INT,
+                        250,
+                        Range.atLeast(1),
+                        Importance.LOW,
+                        "The wait before the first retry. It doubles with each further one, up to 30 seconds.",
+                        group,
+                        2,
+                        Width.SHORT,
+                        "Retry backoff (ms)")
+                .define(
+                        LOCK_TIMEOUT,
+                        ConfigDef.Type.INT,
+                        3000,
+                        Range.atLeast(1),
+                        Importance.LOW,
+                        "How long a statement waits for a lock before its batch is rolled back and tried again.",
+                        group,
+                        3,
+                        Width.SHORT,
+                        "Lock timeout (ms)");
+    }
+
+    private static void checkUrl(String key, @Nullable Object url) {
+        if (url == null || !Database.isUrl(url.toString())) {
+            throw new BadSetting(key, "Write it as jdbc:postgresql://host:port/database");
+        }
+    }
+
+    private static void checkFormat(String key, @Nullable Object format) {
+        try {
+            var unused = new TableNameFormat(Objects.toString(format, ""));
+        } catch (IllegalArgumentException e) {
+            throw new ConfigException(key, format, e.getMessage());
+        }
+    }
+
+    String connectorName() {
+        return frameworkSetting("name");
+    }
+
+    Database database() {
+        Map<String, Object> driver = new HashMap<>();
+        // Named prepared statements are session state, and their cached plans suit a table's former size.
+        driver.put("prepareThreshold", "0");
+        driver.putAll(originalsWithPrefix(CONNECTION_PREFIX));
+        List.of(URL, USERNAME, PASSWORD).forEach(key -> driver.remove(key.substring(CONNECTION_PREFIX.length())));
+        Password password = getPassword(PASSWORD);
+        return new Database(
+                getString(URL),
+                getString(USERNAME),
+                password == null ? null : password.value(),
+                "slotless-sink " + connectorName(),
+                driver);
+    }
+
+    /** The listed topics, unless a transform may change where their records go. */
+    List<String> untransformedTopics() {
+        return frameworkSetting("transforms").isBlank()
+                ? Arrays.stream(frameworkSetting(SinkConnector.TOPICS_CONFIG).split(",", -1))
+                        .map(String::strip)
+                        .toList()
+                : List.of();
+    }
+
+    TableNameFormat tableNameFormat() {
+        return new TableNameFormat(getString(TABLE_NAME_FORMAT));
+    }
+
+    int batchSize() {
+        return getInt(BATCH_SIZE);
+    }
+
+    int maxRetries() {
+        return getInt(MAX_RETRIES);
+    }
+
+    int retryBackoffMillis() {
+        return getInt(RETRY_BACKOFF);
+    }
+
+    int lockTimeoutMillis() {
+        return getInt(LOCK_TIMEOUT);
+    }
+
+    private String frameworkSetting(String key) {
+        return Objects.toString(originals().get(key), "");
+    }
+}

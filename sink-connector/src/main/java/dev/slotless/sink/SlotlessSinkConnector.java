@@ -1,0 +1,58 @@
+package dev.slotless.sink;
+
+import dev.slotless.config.BadSetting;
+import dev.slotless.config.Validation;
+import dev.slotless.config.Version;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.sink.SinkConnector;
+
+/** Applies change records to PostgreSQL, each once, with a checkpoint in the same transaction. */
+public final class SlotlessSinkConnector extends SinkConnector {
+    private Map<String, String> settings = Map.of();
+
+    @Override
+    public String version() {
+        return Version.CURRENT;
+    }
+
+    @Override
+    public ConfigDef config() {
+        return SinkConfig.definition();
+    }
+
+    @Override
+    public Config validate(Map<String, String> candidate) {
+        Validation validation = new Validation(config(), candidate);
+        if (validation.passed()) {
+            try {
+                DestinationCheck.run(new SinkConfig(candidate));
+            } catch (BadSetting problem) {
+                validation.reject(problem);
+            }
+        }
+        return validation.result();
+    }
+
+    @Override
+    public void start(Map<String, String> given) {
+        settings = given;
+    }
+
+    @Override
+    public Class<? extends Task> taskClass() {
+        return SlotlessSinkTask.class;
+    }
+
+    @Override
+    public List<Map<String, String>> taskConfigs(int maxTasks) {
+        return Collections.nCopies(maxTasks, settings);
+    }
+
+    @Override
+    public void stop() {}
+}

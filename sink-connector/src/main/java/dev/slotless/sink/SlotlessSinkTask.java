@@ -1,0 +1,116 @@
+package dev.slotless.sink;
+
+import dev.slotless.config.Version;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.sink.checkpoint.Assignment;
+import dev.slotless.sink.checkpoint.Fenced;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Applies its partitions' records to the destination. When {@link #put} returns, they are committed there. */
+@SuppressWarnings("NullAway.Init") // Connect calls start() first.
+public final class SlotlessSinkTask extends SinkTask {
+    private static final Logger LOG = LoggerFactory.getLogger(SlotlessSinkTask.class);
+
+    private final Assignment assignment = new Assignment();
+    private Applier applier;
+    private Retries retries;
+    private OffsetCommits offsetCommits;
+    private int batchSize;
+
+    @Override
+    public String version() {
+        return Version.CURRENT;
+    }
+
+    @Override
+    public void start(Map<String, String> settings) {
+        SinkConfig config = new SinkConfig(settings);
+        applier = new Applier(config, assignment);
+        retries = new Retries(config, context);
+        offsetCommits = new OffsetCommits(context);
+        batchSize = config.batchSize();
+    }
+
+    @Override
+    public void open(Collection<TopicPartition> partitions) {
+        assignment.add(partitions);
+        if (retries.pending()) {
+            // The records that the worker holds were read before any seek. The put that gets rid of them claims.
+            return;
+        }
+        try {
+            applier.claim();
+            context.offset(assignment.takeSeeks());
+        } catch (SQLException e) {
+            // Any exception from here would fail the task. The next put tries again, and can wait.
+            LOG.warn("Cannot claim the partitions {} yet: {}", partitions, Failure.describe(e));
+        }
+        offsetCommits.hurry();
+    }
+
+    @Override
+    public void put(Collection<SinkRecord> records) {
+        retries.requireDue();
+        if (!retries.pending()) {
+            assignment.polled(records);
+        }
+        try {
+            applier.claim();
+            apply(records.stream().filter(assignment::awaits).toList());
+            applier.tend();
+        } catch (SQLException e) {
+            throw retries.after(e);
+        } catch (Fenced e) {
+            throw retries.after(e);
+        }
+        retries.succeeded();
+        // Only now, because after an exception the worker would seek and still deliver these records again.
+        context.offset(assignment.takeSeeks());
+        offsetCommits.delivered(records.isEmpty());
+    }
+
+    private void apply(List<SinkRecord> records) throws SQLException {
+        int from = 0;
+        while (from < records.size()) {
+            int to = from + Math.min(batchSize, records.size() - from);
+            applier.apply(records.subList(from, to));
+            retries.progressed();
+            from = to;
+        }
+    }
+
+    @Override
+    public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
+        assignment.consumed(consumed);
+        offsetCommits.reported();
+        if (!retries.pending() && !assignment.trailing().isEmpty()) {
+            offsetCommits.hurry();
+        }
+        Map<TopicPartition, OffsetAndMetadata> applied = assignment.applied();
+        applied.keySet().retainAll(consumed.keySet());
+        return applied;
+    }
+
+    @Override
+    public void close(Collection<TopicPartition> partitions) {
+        assignment.remove(partitions);
+        retries.partitionsRevoked();
+    }
+
+    @Override
+    public void stop() {
+        // Connect also stops a task whose start failed.
+        if (applier != null) {
+            applier.close();
+        }
+    }
+}

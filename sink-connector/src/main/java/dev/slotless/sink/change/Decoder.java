@@ -1,0 +1,33 @@
+package dev.slotless.sink.change;
+
+import dev.slotless.record.ChangeRecord;
+import java.util.Optional;
+import org.apache.kafka.connect.errors.DataException;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** Reads records and routes them to tables. */
+public final class Decoder {
+    private final TableNameFormat format;
+    private final String defaultSchema;
+
+    /** The default schema takes the tables for which neither the format nor the record names one. */
+    public Decoder(TableNameFormat format, String defaultSchema) {
+        this.format = format;
+        this.defaultSchema = defaultSchema;
+    }
+
+    /** Empty for a record that changes nothing: a tombstone only repeats the delete before it. */
+    public Optional<Change> decode(SinkRecord record) {
+        if (record.value() == null) {
+            return Optional.empty();
+        }
+        try {
+            ChangeRecord event = ChangeRecord.of(record.key(), record.value());
+            String schema = event.schema() == null ? defaultSchema : event.schema();
+            return Optional.of(
+                    new Change(record, event, format.apply(record.topic(), schema, event.table(), defaultSchema)));
+        } catch (DataException e) {
+            throw new RecordRefused(record, null, String.valueOf(e.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.slotless.sink.change;
+
+import dev.slotless.jdbc.TableName;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** A pattern for destination tables' names. It is split before it is filled in, so a dot in a name stays in the name. */
+public final class TableNameFormat {
+    private static final String SCHEMA = "${schema}";
+    private static final String TABLE = "${table}";
+    private static final String TOPIC = "${topic}";
+
+    /** Names a destination table as its source table is named. */
+    public static final String SAME_NAME = SCHEMA + '.' + TABLE;
+
+    /** Matches before and after each placeholder. */
+    private static final Pattern EDGES = Pattern.compile("(?=\\$\\{)|(?<=\\$\\{\\w{1,6}})");
+
+    private final List<String> schemaParts;
+    private final List<String> tableParts;
+
+    /** Throws {@link IllegalArgumentException} with the expected form. */
+    public TableNameFormat(String format) {
+        String[] names = format.strip().split("\\.", -1);
+        if (names.length > 2) {
+            throw malformed();
+        }
+        schemaParts = names.length == 2 ? parts(names[0]) : List.of();
+        tableParts = parts(names[names.length - 1]);
+    }
+
+    private static List<String> parts(String name) {
+        List<String> parts = EDGES.splitAsStream(name.strip()).toList();
+        for (String part : parts) {
+            if (part.isEmpty()
+                    || (part.contains("${") && !List.of(SCHEMA, TABLE, TOPIC).contains(part))) {
+                throw malformed();
+            }
+        }
+        return parts;
+    }
+
+    private static IllegalArgumentException malformed() {
+        return new IllegalArgumentException(
+                "Write table or schema.table, in which " + SCHEMA + ", " + TABLE + " and " + TOPIC + " may stand");
+    }
+
+    public TableName apply(String topic, String schema, String table, String defaultSchema) {
+        return new TableName(
+                schemaParts.isEmpty() ? defaultSchema : fill(schemaParts, topic, schema, table),
+                fill(tableParts, topic, schema, table));
+    }
+
+    private static String fill(List<String> parts, String topic, String schema, String table) {
+        StringBuilder name = new StringBuilder();
+        for (String part : parts) {
+            name.append(
+                    switch (part) {
+                        case SCHEMA -> schema;
+                        case TABLE -> table;
+                        case TOPIC -> topic.replace('.', '_');
+                        default -> part;
+                    });
+        }
+        return name.toString();
+    }
+}

@@ -1,0 +1,129 @@
+package dev.slotless.sink.table;
+
+import dev.slotless.jdbc.TableName;
+import dev.slotless.record.ChangeRecord;
+import dev.slotless.record.ChangeRecord.Image;
+import dev.slotless.record.Envelope;
+import dev.slotless.record.Operation;
+import dev.slotless.sink.change.Change;
+import dev.slotless.sink.table.Table.Column;
+import dev.slotless.value.PgText;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/** Matches a change's fields with a table's columns, and turns its values into text. */
+public final class Binder {
+    private record Shape(Table table, Schema row, @Nullable Schema key) {}
+
+    private record Bound(Shape shape, Binding binding) {}
+
+    private final Map<TableName, Bound> latest = new HashMap<>();
+    private final Hazards hazards = new Hazards();
+
+    /** Consecutive changes of one table and shape get the same {@link Binding}. */
+    public Row bind(Change change, Table table) {
+        ChangeRecord event = change.event();
+        Operation operation = event.operation();
+        Image image = operation == Operation.DELETE ? before(change) : present(change, event.after(), Envelope.AFTER);
+        Schema keySchema = event.key() == null ? null : event.key().schema();
+        Binding binding = binding(change, new Shape(table, image.fields().schema(), keySchema));
+        if (operation == Operation.DELETE) {
+            return new Row(binding, operation, texts(change, image, binding.key()), List.of());
+        }
+        boolean needsOldRow = operation == Operation.UPDATE && binding.key().isEmpty();
+        return new Row(
+                binding,
+                operation,
+                needsOldRow ? texts(change, oldRow(change, image), List.of()) : List.of(),
+                texts(change, image, List.of()));
+    }
+
+    private static Image oldRow(Change change, Image after) {
+        Image before = before(change);
+        if (!before.fields().schema().fields().equals(after.fields().schema().fields())) {
+            throw change.refused("Its old and new row have different fields. Remove the transform that changes one");
+        }
+        return before;
+    }
+
+    private static Image before(Change change) {
+        return present(change, change.event().before(), Envelope.BEFORE);
+    }
+
+    private static Image present(Change change, @Nullable Image image, String name) {
+        if (image == null) {
+            throw change.refused("Its '" + name + "' is null. Send whole change envelopes, with their rows");
+        }
+        return image;
+    }
+
+    private Binding binding(Change change, Shape shape) {
+        Bound bound = latest.get(change.destination());
+        if (bound == null || !bound.shape().equals(shape)) {
+            bound = new Bound(shape, new Binding(shape.table(), columns(change, shape), key(change, shape)));
+            latest.put(change.destination(), bound);
+            hazards.warnOf(bound.binding());
+        }
+        return bound.binding();
+    }
+
+    private static List<Column> columns(Change change, Shape shape) {
+        Map<String, Column> columns = shape.table().columns();
+        List<String> names = shape.row().fields().stream().map(Field::name).toList();
+        List<String> missing =
+                names.stream().filter(name -> !columns.containsKey(name)).toList();
+        if (!missing.isEmpty()) {
+            throw change.refused("The table lacks the columns " + missing + ". Add them with ALTER TABLE "
+                    + change.destination().quoted() + " ADD COLUMN");
+        }
+        return names.stream()
+                .map(name -> Objects.requireNonNull(columns.get(name)))
+                .toList();
+    }
+
+    /** The key's values are taken from the row, because only there do they have their exact text. */
+    private static List<Integer> key(Change change, Shape shape) {
+        List<Integer> places = new ArrayList<>();
+        for (Field keyField :
+                shape.key() == null ? List.<Field>of() : shape.key().fields()) {
+            Field field = shape.row().field(keyField.name());
+            if (field == null) {
+                throw change.refused("Its key has the field '" + keyField.name()
+                        + "', which its row lacks. Remove the transform that adds or drops it");
+            }
+            places.add(field.index());
+        }
+        return List.copyOf(places);
+    }
+
+    /** The texts at the given places and null elsewhere, or all of them if no place is given. */
+    private static List<@Nullable String> texts(Change change, Image image, List<Integer> places) {
+        List<Field> fields = image.fields().schema().fields();
+        @Nullable String[] texts = new String[fields.size()];
+        for (int place = 0; place < texts.length; place++) {
+            if (places.isEmpty() || places.contains(place)) {
+                texts[place] = text(change, image, fields.get(place));
+            }
+        }
+        return Arrays.asList(texts);
+    }
+
+    private static @Nullable String text(Change change, Image image, Field field) {
+        String exact = image.exact().get(field.name());
+        Object value = image.fields().getWithoutDefault(field.name());
+        try {
+            return exact != null || value == null ? exact : PgText.of(field.schema(), value);
+        } catch (DataException e) {
+            throw change.refused("Its field '" + field.name() + "' cannot be read: " + e.getMessage()
+                    + ". Convert or drop the field with a transform");
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package dev.slotless.sink.table;
+
+import dev.slotless.sink.table.Table.UniqueIndex;
+import java.util.HashSet;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Warns, once each, of what in a table's definition can stop or slow the sink later. */
+final class Hazards {
+    private static final Logger LOG = LoggerFactory.getLogger(Hazards.class);
+
+    private final Set<String> told = new HashSet<>();
+
+    void warnOf(Binding binding) {
+        Table table = binding.table();
+        for (String foreignKey : table.foreignKeys()) {
+            warn("Table " + table.name() + " has the foreign key " + foreignKey + ". With apply.mode=rows a child can"
+                    + " arrive before its parent, which stops the task. Drop the constraint in the destination.");
+        }
+        Set<String> key = binding.keyNames();
+        for (UniqueIndex index : table.uniques()) {
+            if (!index.columns().containsAll(key)) {
+                warn("Table " + table.name() + " has the unique index " + index.name() + " beside its key. With"
+                        + " apply.mode=rows a value can reach its new row before it has left the old one, which stops"
+                        + " the task. Make the index non-unique in the destination.");
+            }
+        }
+        if (!key.isEmpty() && !table.hasArbiter(key)) {
+            warn("Table " + table.name() + " has no plain unique index on " + key
+                    + ", the records' key. Writes are faster with one.");
+        }
+    }
+
+    private void warn(String message) {
+        if (told.add(message)) {
+            LOG.warn("{}", message);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package dev.slotless.sink.table;
+
+import dev.slotless.record.Operation;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change of one row, as PostgreSQL input text in the order of its binding's columns.
+ *
+ * @param before as much of the old row as it takes to find it: the key of a delete, all of it in a table without a key,
+ *     and otherwise empty
+ * @param after empty for a delete
+ */
+public record Row(Binding binding, Operation operation, List<@Nullable String> before, List<@Nullable String> after) {
+
+    public boolean isDelete() {
+        return operation == Operation.DELETE;
+    }
+
+    public List<@Nullable String> key() {
+        return binding.key().stream()
+                .<@Nullable String>map((isDelete() ? before : after)::get)
+                .toList();
+    }
+}

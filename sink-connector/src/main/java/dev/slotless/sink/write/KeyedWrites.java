@@ -1,0 +1,94 @@
+package dev.slotless.sink.write;
+
+import static dev.slotless.sink.write.Rows.join;
+
+import dev.slotless.jdbc.Sql;
+import dev.slotless.sink.table.Binding;
+import dev.slotless.sink.table.Row;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes each key's last change. Whatever is no delete is an upsert, because an update can overtake the snapshot's copy
+ * of its row.
+ */
+final class KeyedWrites {
+    private KeyedWrites() {}
+
+    static void write(Connection connection, Binding binding, List<Row> rows) throws SQLException {
+        Map<List<@Nullable String>, Row> last = new LinkedHashMap<>();
+        rows.forEach(row -> last.put(row.key(), row));
+        List<List<@Nullable String>> gone = new ArrayList<>();
+        List<List<@Nullable String>> present = new ArrayList<>();
+        for (Row row : last.values()) {
+            if (row.isDelete()) {
+                gone.add(row.before());
+            } else {
+                present.add(row.after());
+            }
+        }
+        // Deletes go first: they free unique values, and keys that differ in text alone, such as 1.0 and 1.00.
+        if (!gone.isEmpty()) {
+            Rows keys = new Rows(binding, binding.key(), gone);
+            Sql.execute(connection, delete(keys), keys.parameters());
+        }
+        if (!present.isEmpty()) {
+            Rows values = Rows.whole(binding, present);
+            Object[] parameters = values.parameters();
+            for (String statement : upsert(values)) {
+                Sql.execute(connection, statement, parameters);
+            }
+        }
+    }
+
+    private static String delete(Rows rows) {
+        return "DELETE FROM " + rows.table() + " USING " + rows.relation() + " WHERE " + sameKey(rows);
+    }
+
+    private static List<String> upsert(Rows rows) {
+        Binding binding = rows.binding();
+        List<String> statements = new ArrayList<>();
+        if (!rows.fixed().isEmpty()) {
+            statements.add(delete(rows) + " AND ("
+                    + join(rows.fixed(), " OR ", place -> rows.stored(place) + " <> " + rows.sought(place)) + ")");
+        }
+        boolean updates = !rows.updatable().isEmpty();
+        if (binding.table().hasArbiter(binding.keyNames())
+                && binding.key().stream().noneMatch(place -> hasNull(rows, place))) {
+            String action = updates
+                    ? "UPDATE SET "
+                            + rows.assignments(
+                                    place -> "excluded." + binding.column(place).quoted())
+                    : "NOTHING";
+            statements.add(rows.insert() + " ON CONFLICT ("
+                    + join(binding.key(), ", ", place -> binding.column(place).quoted()) + ") DO " + action);
+            return statements;
+        }
+        if (updates) {
+            statements.add("UPDATE " + rows.table() + " SET " + rows.assignments(rows::input) + " FROM "
+                    + rows.relation() + " WHERE " + sameKey(rows));
+        }
+        statements.add(
+                rows.insert() + " WHERE NOT EXISTS (SELECT FROM " + rows.table() + " WHERE " + sameKey(rows) + ")");
+        return statements;
+    }
+
+    /** Provides for nulls only where there are some, since that rules out a hash join. */
+    private static String sameKey(Rows rows) {
+        return join(rows.binding().key(), " AND ", place -> {
+            String equal = rows.stored(place) + " = " + rows.sought(place);
+            return hasNull(rows, place)
+                    ? "(" + equal + " OR " + rows.stored(place) + " IS NULL AND " + rows.input(place) + " IS NULL)"
+                    : equal;
+        });
+    }
+
+    private static boolean hasNull(Rows rows, int place) {
+        return rows.texts().stream().anyMatch(row -> row.get(place) == null);
+    }
+}

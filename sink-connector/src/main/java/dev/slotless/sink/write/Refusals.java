@@ -1,0 +1,42 @@
+package dev.slotless.sink.write;
+
+import dev.slotless.jdbc.Failure;
+import java.sql.SQLException;
+
+/** Says why the destination refused a write and what to do about it, without the row's values. */
+public final class Refusals {
+    private Refusals() {}
+
+    public static String explain(SQLException e) {
+        String state = Failure.state(e);
+        if (state.startsWith("22")) {
+            // The server's own message can quote the value.
+            return "A value " + fault(state) + " (SQLSTATE " + state + "). Give the column the source's type";
+        }
+        return "The destination answered: " + Failure.describe(e) + ". " + remedy(state);
+    }
+
+    private static String fault(String state) {
+        return switch (state) {
+            case "22001" -> "is too long for its column";
+            case "22026" -> "has not the length of its column";
+            case "22003", "22008", "22015" -> "is out of its column's range";
+            default -> "is not valid for its column's type";
+        };
+    }
+
+    private static String remedy(String state) {
+        return switch (state) {
+            case "23503", "23505", "23P01" ->
+                "With apply.mode=rows only the changes of one key keep their order, so this constraint can refuse rows"
+                        + " that the source accepted. Drop it in the destination, or correct the row in its way";
+            case "42501" ->
+                "Grant connection.username SELECT, INSERT, UPDATE and DELETE on the table and USAGE on its schema,"
+                        + " and exempt it from row security";
+            default ->
+                state.startsWith("23")
+                        ? "Relax the constraint so that it accepts the source's rows"
+                        : "Correct that in the destination";
+        };
+    }
+}

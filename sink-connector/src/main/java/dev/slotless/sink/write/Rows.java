@@ -1,0 +1,87 @@
+package dev.slotless.sink.write;
+
+import dev.slotless.sink.table.Binding;
+import dev.slotless.sink.table.Table.Column;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows as the relation {@code u} of a statement whose table is {@code t}. Each column travels as one text array, so a
+ * statement's text and number of parameters do not depend on the number of rows.
+ *
+ * @param places the binding's columns that are sent
+ */
+record Rows(Binding binding, List<Integer> places, List<List<@Nullable String>> texts) {
+
+    static Rows whole(Binding binding, List<List<@Nullable String>> texts) {
+        return new Rows(binding, binding.places(column -> true), texts);
+    }
+
+    boolean isEmpty() {
+        return texts.isEmpty();
+    }
+
+    String table() {
+        return binding.table().name().quoted() + " AS t";
+    }
+
+    /** Numbers the rows from 1, in {@code u.n}. */
+    String relation() {
+        return "unnest(" + join(places, ", ", place -> "?::text[]") + ") WITH ORDINALITY AS u ("
+                + join(places, ", ", place -> "c" + place) + ", n)";
+    }
+
+    Object[] parameters() {
+        return places.stream()
+                .map(place -> texts.stream().map(row -> row.get(place)).toArray(String[]::new))
+                .toArray();
+    }
+
+    /** The value that the table holds. */
+    String stored(int place) {
+        return "t." + binding.column(place).quoted();
+    }
+
+    /** The value that was sent, for comparing with the stored one. */
+    String sought(int place) {
+        return "u.c" + place + "::" + binding.column(place).matchType();
+    }
+
+    /** The value that was sent, for storing. */
+    String input(int place) {
+        return "u.c" + place + "::" + binding.column(place).inputType();
+    }
+
+    String insert() {
+        List<Integer> written = binding.places(column -> !column.generated());
+        return "INSERT INTO " + table() + " ("
+                + join(written, ", ", place -> binding.column(place).quoted()) + ") OVERRIDING SYSTEM VALUE SELECT "
+                + join(written, ", ", this::input) + " FROM " + relation();
+    }
+
+    /** The columns that an update sets. */
+    List<Integer> updatable() {
+        return outsideKey(binding.places(column -> !column.generated() && !column.alwaysIdentity()));
+    }
+
+    /** The columns that no update can set: where one of them changes, the row is deleted and inserted. */
+    List<Integer> fixed() {
+        return outsideKey(binding.places(Column::alwaysIdentity));
+    }
+
+    String assignments(IntFunction<String> value) {
+        return join(updatable(), ", ", place -> binding.column(place).quoted() + " = " + value.apply(place));
+    }
+
+    private List<Integer> outsideKey(List<Integer> candidates) {
+        return candidates.stream()
+                .filter(place -> !binding.key().contains(place))
+                .toList();
+    }
+
+    static String join(List<Integer> places, String separator, IntFunction<String> part) {
+        return places.stream().map(part::apply).collect(Collectors.joining(separator));
+    }
+}

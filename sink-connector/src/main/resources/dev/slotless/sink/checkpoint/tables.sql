@@ -1,0 +1,31 @@
+-- The sink's own tables. It creates them in its connection's default schema unless it finds them on the search path.
+-- To create them for it, run this script and grant its role SELECT, INSERT and UPDATE on both.
+
+-- How far each partition has been applied. A row commits together with the changes that it stands for.
+CREATE TABLE IF NOT EXISTS cdc_checkpoint (
+    connector_name          text        NOT NULL,
+    topic                   text        NOT NULL,
+    kafka_partition         integer     NOT NULL,
+    -- The first offset that has not been applied.
+    next_offset             bigint      NOT NULL DEFAULT 0,
+    -- Rises whenever a task takes the partition over. A task with an older epoch writes nothing.
+    epoch                   bigint      NOT NULL DEFAULT 1,
+    -- For each stream, the position of the last change. Records at or below it are a replay.
+    positions               jsonb       NOT NULL DEFAULT '{}',
+    -- The last change's event_id in the source's event log. Snapshot rows have none.
+    last_processed_event_id bigint,
+    updated_at              timestamptz NOT NULL DEFAULT now(),
+    -- Covers both tables.
+    format                  integer     NOT NULL DEFAULT 1,
+    PRIMARY KEY (connector_name, topic, kafka_partition)
+) WITH (fillfactor = 50);
+
+-- The last truncate of each source table that has been applied.
+CREATE TABLE IF NOT EXISTS cdc_generation (
+    connector_name text   NOT NULL,
+    stream         text   NOT NULL,
+    source_schema  text   NOT NULL,
+    source_table   text   NOT NULL,
+    generation     bigint NOT NULL,
+    PRIMARY KEY (connector_name, stream, source_schema, source_table)
+);
