@@ -1,0 +1,114 @@
+package dev.slotless.source.catalog;
+
+import dev.slotless.config.BadSetting;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.record.Json;
+import dev.slotless.source.config.Keys;
+import dev.slotless.source.config.Selection;
+import dev.slotless.source.config.SourceConfig;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The functions in {@code triggers.sql} and {@code watch.sql}, called with a connector's settings. */
+final class Capture {
+
+    /** How a partition that was not there at the last look came to be. */
+    record NewLeaf(boolean broughtRows, boolean maybeTruncated) {}
+
+    private final Connection connection;
+    private final SourceConfig config;
+    private final Selection selection;
+
+    Capture(Connection connection, SourceConfig config) {
+        this.connection = connection;
+        this.config = config;
+        this.selection = config.selection();
+    }
+
+    int define(TableName table) throws SQLException {
+        String filter = selection.filter(table.toString());
+        try {
+            return Sql.first(
+                            connection,
+                            "SELECT slotless.define(?, ?, ?, ?, ?, ?, ?)",
+                            row -> row.getInt(1),
+                            config.connectorName(),
+                            table.schema(),
+                            table.table(),
+                            selection.includeColumns(),
+                            selection.excludeColumns(),
+                            filter,
+                            selection.truncateRows())
+                    .orElseThrow();
+        } catch (SQLException e) {
+            String state = Failure.state(e);
+            if (filter != null && state.matches("(42|22|0A).*") && !state.equals("42501")) {
+                throw new BadSetting(
+                        Keys.ROW_FILTERS,
+                        "The condition for %s must be valid as an index predicate, and is not: %s"
+                                .formatted(table, Failure.describe(e)));
+            }
+            throw e;
+        }
+    }
+
+    void attach(int tableId) throws SQLException {
+        Sql.execute(connection, "SELECT slotless.attach(?)", tableId);
+    }
+
+    boolean detachIfAllowed(int tableId) throws SQLException {
+        boolean forbidden = Sql.test(connection, """
+                SELECT true FROM slotless.triggers_of(?) t JOIN pg_class c ON c.oid = t.tgrelid
+                WHERE NOT pg_has_role(c.relowner, 'USAGE')""", tableId);
+        if (!forbidden) {
+            Sql.execute(connection, "SELECT slotless.detach(?)", tableId);
+        }
+        return !forbidden;
+    }
+
+    void refresh(int tableId) throws SQLException {
+        Sql.execute(connection, "SELECT slotless.refresh(?)", tableId);
+    }
+
+    String observe(int tableId, TableName name) throws SQLException {
+        return observe(Map.of(tableId, name)).getOrDefault(tableId, "{}");
+    }
+
+    /** The facts about each table. Where the settings name a key, that one stands in them. */
+    Map<Integer, String> observe(Map<Integer, TableName> tables) throws SQLException {
+        Map<Integer, @Nullable List<String>> keys = new HashMap<>();
+        tables.forEach((id, name) -> keys.put(id, selection.keyColumns(name).orElse(null)));
+        Map<Integer, String> facts = new HashMap<>();
+        Sql.list(connection, """
+                SELECT t.table_id, slotless.observe(t, nullif(k.names, 'null'))
+                FROM jsonb_each(?::jsonb) AS k (table_id, names)
+                JOIN slotless.cdc_tables t ON t.table_id = k.table_id::integer
+                """, row -> Map.entry(row.getInt(1), row.getString(2)), Json.write(keys))
+                .forEach(entry -> facts.put(entry.getKey(), entry.getValue()));
+        return facts;
+    }
+
+    boolean isPartition(int tableId, long leaf) throws SQLException {
+        return Sql.test(
+                connection,
+                "SELECT pg_partition_root(?::oid)::oid = relation FROM slotless.cdc_tables WHERE table_id = ?",
+                leaf,
+                tableId);
+    }
+
+    NewLeaf inspect(int tableId, long leaf) throws SQLException {
+        return Sql.first(
+                        connection,
+                        "SELECT * FROM slotless.inspect_partition(?, ?::oid)",
+                        row -> new NewLeaf(row.getBoolean(1), row.getBoolean(2)),
+                        tableId,
+                        leaf)
+                .orElseThrow();
+    }
+}

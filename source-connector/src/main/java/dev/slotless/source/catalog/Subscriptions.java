@@ -1,0 +1,108 @@
+package dev.slotless.source.catalog;
+
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.source.config.Selection;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** One connector's rows in {@code cdc_subscriptions}. */
+final class Subscriptions {
+
+    enum State {
+        STREAMING,
+        SNAPSHOT_ONLY,
+        OFF
+    }
+
+    /**
+     * @param listed whether the lists still select its name
+     * @param remedy what the user has asked for since the connector last looked
+     */
+    record Subscription(
+            int tableId,
+            TableName name,
+            State state,
+            boolean listed,
+            @Nullable String remedy,
+            String facts) {}
+
+    private final Connection connection;
+    private final int readerId;
+
+    Subscriptions(Connection connection, int readerId) {
+        this.connection = connection;
+        this.readerId = readerId;
+    }
+
+    List<Subscription> list(Selection selection) throws SQLException {
+        return Sql.list(
+                connection,
+                """
+                SELECT table_id, schema_name, table_name, state, %s, remedy, facts
+                FROM slotless.cdc_subscriptions JOIN slotless.cdc_tables USING (table_id)
+                WHERE reader_id = ? ORDER BY table_id""".formatted(selection.condition()),
+                row -> new Subscription(
+                        row.getInt(1),
+                        new TableName(row.getString(2), row.getString(3)),
+                        State.valueOf(row.getString(4).toUpperCase(Locale.ROOT)),
+                        row.getBoolean(5),
+                        row.getString(6),
+                        row.getString(7)),
+                readerId);
+    }
+
+    /** Takes the table as it is now, and forgives whatever has failed to be logged so far. */
+    void start(int tableId, State state, String facts) throws SQLException {
+        Sql.execute(connection, """
+                INSERT INTO slotless.cdc_subscriptions (reader_id, table_id, state, facts, excused)
+                VALUES (?, ?, ?, ?::jsonb, pg_current_snapshot())
+                ON CONFLICT (reader_id, table_id) DO UPDATE
+                SET state = excluded.state, facts = excluded.facts, excused = excluded.excused, remedy = NULL
+                """, readerId, tableId, state.name().toLowerCase(Locale.ROOT), facts);
+    }
+
+    void saveFacts(int tableId, String facts) throws SQLException {
+        Sql.execute(
+                connection,
+                "UPDATE slotless.cdc_subscriptions SET facts = ?::jsonb WHERE reader_id = ? AND table_id = ?",
+                facts,
+                readerId,
+                tableId);
+    }
+
+    void end(int tableId) throws SQLException {
+        Sql.execute(
+                connection,
+                "UPDATE slotless.cdc_subscriptions SET state = 'off', remedy = NULL WHERE reader_id = ? AND table_id = ?",
+                readerId,
+                tableId);
+    }
+
+    /** Makes connectors that start or end reading a table take turns, until the transaction ends. */
+    void lock(TableName table) throws SQLException {
+        Sql.execute(connection, "SELECT pg_advisory_xact_lock(hashtextextended('slotless ' || ?, 0))", table.quoted());
+    }
+
+    boolean streamedByAny(int tableId) throws SQLException {
+        return Sql.test(
+                connection,
+                "SELECT true FROM slotless.cdc_subscriptions WHERE table_id = ? AND state = 'streaming'",
+                tableId);
+    }
+
+    boolean knowsPartition(int tableId, long leaf) throws SQLException {
+        return Sql.test(connection, """
+                SELECT facts -> 'leaves' @> jsonb_build_array(jsonb_build_object('id', ?)) OR facts -> 'relation' = 'null'
+                FROM slotless.cdc_subscriptions WHERE reader_id = ? AND table_id = ?""", leaf, readerId, tableId);
+    }
+
+    boolean excused(int tableId, long txid) throws SQLException {
+        return Sql.test(connection, """
+                SELECT pg_visible_in_snapshot(?::text::xid8, excused)
+                FROM slotless.cdc_subscriptions WHERE reader_id = ? AND table_id = ?""", txid, readerId, tableId);
+    }
+}

@@ -1,0 +1,212 @@
+package dev.slotless.source.catalog;
+
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.source.catalog.Subscriptions.State;
+import dev.slotless.source.catalog.Subscriptions.Subscription;
+import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.config.SourceConfig.SnapshotMode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a connector's subscriptions in line with its settings and with the catalog. It lives as long as its
+ * connection. A table that is locked is tried again at the next look, and holds up no other.
+ */
+public final class Watcher {
+    private static final Logger LOG = LoggerFactory.getLogger(Watcher.class);
+
+    private static final int MOST_PASSES = 8;
+
+    @FunctionalInterface
+    private interface Step {
+        void run() throws SQLException;
+    }
+
+    private final Connection connection;
+    private final SourceConfig config;
+    private final Layouts layouts;
+    private final Capture capture;
+    private final Subscriptions subscriptions;
+    private final SnapshotQueue snapshots;
+    private final TableKeeper keeper;
+
+    // Work that is done once for each connection, or again after a change.
+    private final Set<Integer> defined = new HashSet<>();
+    private final Set<Integer> refreshed = new HashSet<>();
+    private final Set<Integer> released = new HashSet<>();
+
+    private final Map<Long, Boolean> partitions = new HashMap<>();
+
+    private Set<TableName> locked = new HashSet<>();
+    private Set<TableName> lockedBefore = Set.of();
+    private int[] streamed = {};
+
+    public Watcher(Connection connection, int readerId, Layouts layouts, SourceConfig config) {
+        this.connection = connection;
+        this.layouts = layouts;
+        this.config = config;
+        capture = new Capture(connection, config);
+        subscriptions = new Subscriptions(connection, readerId);
+        snapshots = new SnapshotQueue(connection, readerId);
+        keeper = new TableKeeper(capture, subscriptions, snapshots, config);
+    }
+
+    /** Returns whether there was anything to do. Throws if the connector must stop. */
+    public boolean look() throws SQLException {
+        lockedBefore = locked;
+        locked = new HashSet<>();
+        Map<TableName, Candidate> candidates = new LinkedHashMap<>();
+        for (Candidate candidate : Candidate.list(connection, config.selection())) {
+            candidate.check(config.selection());
+            candidates.put(candidate.name(), candidate);
+        }
+        // A step can call for another, as a new partition does for its trigger. Constant DDL must not starve the
+        // stream.
+        int passes = 0;
+        while (pass(candidates) && ++passes < MOST_PASSES) {
+            layouts.forget();
+            partitions.clear();
+        }
+        return passes > 0;
+    }
+
+    /** The ids of the tables whose events are to be published. */
+    public int[] streamedTables() {
+        return streamed.clone();
+    }
+
+    /** Whether the saved facts know a leaf, if need be after another look. A dropped table has any. */
+    public boolean hasPartition(int tableId, long leaf) throws SQLException {
+        Boolean known = partitions.get(leaf);
+        if (known == null) {
+            if (!subscriptions.knowsPartition(tableId, leaf)) {
+                look();
+            }
+            // A table that is locked just now is not reviewed yet.
+            known = subscriptions.knowsPartition(tableId, leaf)
+                    || (!locked.isEmpty() && capture.isPartition(tableId, leaf));
+            partitions.put(leaf, known);
+        }
+        return known;
+    }
+
+    /** Whether a snapshot or the user has dealt with what a transaction failed to log. */
+    public boolean excused(int tableId, long txid) throws SQLException {
+        return subscriptions.excused(tableId, txid);
+    }
+
+    /** For a connector without an offset, which has published nothing as far as it knows. */
+    public void snapshotAll() throws SQLException {
+        if (config.snapshotMode() != SnapshotMode.NO_DATA) {
+            for (Subscription subscription : subscriptions.list(config.selection())) {
+                if (subscription.state() != State.OFF) {
+                    snapshots.add(subscription.tableId(), subscription.name(), false, "the connector has no offset");
+                }
+            }
+        }
+    }
+
+    /** Takes each table's next step, and returns whether there was any. */
+    private boolean pass(Map<TableName, Candidate> candidates) throws SQLException {
+        List<Subscription> all = subscriptions.list(config.selection());
+        Map<Integer, TableName> active = new HashMap<>();
+        all.stream().filter(s -> s.state() != State.OFF).forEach(s -> active.put(s.tableId(), s.name()));
+        Map<Integer, String> observed = capture.observe(active);
+
+        boolean stepped = false;
+        Map<TableName, Candidate> unseen = new LinkedHashMap<>(candidates);
+        for (Subscription subscription : all) {
+            boolean exists = unseen.remove(subscription.name()) != null;
+            stepped |= subscription.state() == State.OFF
+                    ? stepEnded(subscription, exists)
+                    : stepActive(subscription, exists, observed.getOrDefault(subscription.tableId(), "{}"));
+        }
+        for (Candidate candidate : unseen.values()) {
+            if (config.snapshotMode() != SnapshotMode.NO_DATA) {
+                candidate.checkReadable(config.user());
+            }
+            stepped |= attempt(candidate.name(), () -> keeper.subscribe(candidate.name(), false));
+        }
+
+        streamed = all.stream()
+                .filter(subscription -> subscription.state() == State.STREAMING)
+                .mapToInt(Subscription::tableId)
+                .toArray();
+        return stepped;
+    }
+
+    private boolean stepEnded(Subscription subscription, boolean exists) throws SQLException {
+        if (exists) {
+            released.remove(subscription.tableId());
+            return attempt(subscription.name(), () -> keeper.subscribe(subscription.name(), true));
+        }
+        return once(released, subscription, () -> keeper.removeUnusedTriggers(subscription));
+    }
+
+    private boolean stepActive(Subscription subscription, boolean exists, String observed) throws SQLException {
+        TableName table = subscription.name();
+        String remedy = subscription.remedy();
+        if (!subscription.listed() || (remedy != null && !exists)) {
+            return attempt(table, () -> keeper.unsubscribe(subscription));
+        }
+        if (remedy != null) {
+            return attempt(table, () -> keeper.applyRemedy(subscription, remedy));
+        }
+        if (subscription.state() != keeper.wantedState() && exists) {
+            return attempt(table, () -> keeper.switchMode(subscription));
+        }
+        if (!defined.contains(subscription.tableId())) {
+            return once(defined, subscription, () -> keeper.redefine(subscription, Facts.parse(observed)));
+        }
+        if (!observed.equals(subscription.facts())) {
+            refreshed.remove(subscription.tableId());
+            return attempt(table, () -> keeper.review(subscription, observed));
+        }
+        return once(refreshed, subscription, () -> capture.refresh(subscription.tableId()));
+    }
+
+    private boolean once(Set<Integer> done, Subscription subscription, Step step) throws SQLException {
+        return !done.contains(subscription.tableId())
+                && attempt(subscription.name(), step)
+                && done.add(subscription.tableId());
+    }
+
+    /** Runs a step in a transaction, and returns false if a lock was not to be had. */
+    private boolean attempt(TableName table, Step step) throws SQLException {
+        if (locked.contains(table)) {
+            return false;
+        }
+        try {
+            Sql.script(connection, "BEGIN; SET LOCAL lock_timeout = 200");
+            step.run();
+            Sql.script(connection, "SELECT slotless.commit_durably(); COMMIT");
+            return true;
+        } catch (SQLException e) {
+            if (Failure.of(e) == Failure.OUTAGE) {
+                throw e;
+            }
+            if (Failure.of(e) != Failure.CONTENTION) {
+                String remedy = Failure.state(e).equals("42501") ? ". Use its owner, or " + Remedies.ASK_A_DBA : "";
+                throw new ConnectException("Could not capture " + table + ": " + Failure.describe(e) + remedy, e);
+            }
+            Sql.script(connection, "ROLLBACK");
+            locked.add(table);
+            if (!lockedBefore.contains(table)) {
+                LOG.warn(
+                        "Table {} is in use by a long transaction or a vacuum. Its triggers follow after that.", table);
+            }
+            return false;
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package dev.slotless.source.config;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
+import static org.apache.kafka.common.config.ConfigDef.Range.atLeast;
+import static org.apache.kafka.common.config.ConfigDef.Range.between;
+import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import dev.slotless.config.Choice;
+import dev.slotless.source.config.SourceConfig.SnapshotMode;
+import dev.slotless.source.config.SourceConfig.TopicMode;
+import dev.slotless.source.config.SourceConfig.TruncateMode;
+import dev.slotless.value.DecimalMode;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigDef.NonEmptyString;
+import org.apache.kafka.common.config.ConfigDef.Type;
+import org.apache.kafka.common.config.ConfigDef.Validator;
+import org.jspecify.annotations.Nullable;
+
+/** The settings with their defaults and descriptions, from which the configuration reference is generated. */
+final class Definition {
+    private final ConfigDef keys = new ConfigDef();
+    private String group = "";
+    private int order;
+
+    private Definition() {}
+
+    static ConfigDef create() {
+        Definition definition = new Definition();
+        definition.connection();
+        definition.tables();
+        definition.records();
+        definition.reading();
+        return definition.keys;
+    }
+
+    private void connection() {
+        group = "Connection";
+        add(Keys.HOSTNAME, STRING, null, null, HIGH, "The server's host name or address.");
+        add(Keys.PORT, INT, 5432, between(1, 65_535), MEDIUM, "The server's port.");
+        add(Keys.DBNAME, STRING, null, null, HIGH, "The database to capture.");
+        add(Keys.URL, STRING, null, null, MEDIUM, """
+                A JDBC URL in place of host, port and database, for instance one with several hosts.""");
+        add(Keys.USER, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), HIGH, """
+                A role that owns the tables and may create a schema, or one with the grants of a DBA's install.""");
+        add(Keys.PASSWORD, PASSWORD, null, null, HIGH, "The role's password.");
+        add(Keys.SSL_PASSWORD, PASSWORD, null, null, LOW, """
+                The password of the TLS client key. Any other `database.<property>` or `driver.<property>` goes to \
+                the JDBC driver too, such as `database.sslmode`.""");
+    }
+
+    private void tables() {
+        group = "Tables";
+        add(Keys.TABLE_INCLUDE, STRING, "", null, HIGH, """
+                Regular expressions, separated by commas, that match a whole `schema.table` in any letter case. A \
+                table that comes to match is picked up without a restart. One of the four table and schema lists \
+                must be set.""");
+        add(Keys.TABLE_EXCLUDE, STRING, "", null, MEDIUM, "Tables to leave out, in the same form.");
+        add(Keys.SCHEMA_INCLUDE, STRING, "", null, MEDIUM, "Regular expressions for the schemas to capture.");
+        add(Keys.SCHEMA_EXCLUDE, STRING, "", null, MEDIUM, "Regular expressions for the schemas to leave out.");
+        add(Keys.COLUMN_INCLUDE, STRING, "", null, LOW, """
+                Regular expressions for `schema.table.column`. If set, no other column is logged.""");
+        add(Keys.COLUMN_EXCLUDE, STRING, "", null, MEDIUM, """
+                Regular expressions for `schema.table.column`. These never enter the event log, even if renamed.""");
+        add(Keys.ROW_FILTERS, STRING, "", null, MEDIUM, """
+                `schema.table: condition`, with semicolons between tables. Only rows that meet the SQL condition are \
+                logged; a row that moves in or out is an insert or a delete.""");
+        add(Keys.KEY_COLUMNS, STRING, "", null, MEDIUM, """
+                `table regex:column,column`, with semicolons between tables: the record key, in place of the primary \
+                key. The sink takes it to be unique. With no columns, the table is keyless.""");
+        add(Keys.TRUNCATE_MODE, STRING, "deletes", new Choice<>(TruncateMode.class), LOW, """
+                `deletes` logs TRUNCATE as a delete for each row. `record` logs one `op: t` record, which is faster \
+                but leaves the rows in a compacted topic.""");
+    }
+
+    private void records() {
+        group = "Records";
+        add(Keys.TOPIC_PREFIX, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), HIGH, """
+                Starts every topic's and schema's name: letters, digits, `.`, `_` and `-`.""");
+        add(Keys.TOPIC_MODE, STRING, "table", new Choice<>(TopicMode.class), MEDIUM, """
+                `table` writes to `<prefix>.<schema>.<table>`, `single` writes all tables to `<prefix>.changes`.""");
+        add(Keys.DECIMAL_MODE, STRING, "precise", new Choice<>(DecimalMode.class), LOW, """
+                How `numeric` and `money` appear: as Connect decimals, doubles or strings.""");
+        add(Keys.TOMBSTONES, BOOLEAN, true, null, LOW, "Whether a tombstone follows each delete, for compaction.");
+    }
+
+    private void reading() {
+        group = "Reading";
+        add(Keys.SNAPSHOT_MODE, STRING, "initial", new Choice<>(SnapshotMode.class), MEDIUM, """
+                `initial` publishes each table's rows once, while streaming. `no_data` only streams. `initial_only` \
+                only publishes the rows, and installs no triggers.""");
+        add(Keys.SNAPSHOT_FETCH_SIZE, INT, 10_240, atLeast(1), LOW, "The rows in one snapshot chunk.");
+        add(Keys.MAX_BATCH_SIZE, INT, 2048, atLeast(1), MEDIUM, "The most events that one query fetches.");
+        add(Keys.MAX_BATCH_BYTES, LONG, 4L << 20, atLeast(1), LOW, """
+                A batch also ends with the row that takes it past this size. A task holds up to four batches.""");
+        add(Keys.POLL_INTERVAL, LONG, 100L, atLeast(1), MEDIUM, """
+                The longest wait between polls. The connector polls at once while there is work, and slows down to \
+                this when idle.""");
+    }
+
+    private void add(
+            String key,
+            Type type,
+            @Nullable Object fallback,
+            @Nullable Validator validator,
+            Importance importance,
+            String description) {
+        keys.define(key, type, fallback, validator, importance, description, group, ++order, ConfigDef.Width.NONE, key);
+    }
+}

@@ -1,0 +1,167 @@
+package dev.slotless.source.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.slotless.config.BadSetting;
+import dev.slotless.config.Choice;
+import dev.slotless.jdbc.Database;
+import dev.slotless.value.DecimalMode;
+import java.net.URLEncoder;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.types.Password;
+import org.jspecify.annotations.Nullable;
+
+/** The source connector's settings, parsed and checked against each other. */
+public final class SourceConfig extends AbstractConfig {
+
+    /** See {@code snapshot.mode}. */
+    public enum SnapshotMode {
+        INITIAL,
+        NO_DATA,
+        INITIAL_ONLY
+    }
+
+    /** See {@code topic.mode}. */
+    public enum TopicMode {
+        TABLE,
+        SINGLE
+    }
+
+    enum TruncateMode {
+        DELETES,
+        RECORD
+    }
+
+    private final String url;
+    private final Selection selection;
+
+    public SourceConfig(Map<String, String> settings) {
+        super(definition(), settings, false);
+        url = url();
+        selection = Selection.of(this);
+        if (!topicPrefix().matches("[A-Za-z0-9._-]+")) {
+            throw new BadSetting(Keys.TOPIC_PREFIX, "Use only letters, digits, '.', '_' and '-', as topics do.");
+        }
+        if (raw("errors.tolerance").equalsIgnoreCase("all")) {
+            throw new BadSetting(
+                    "errors.tolerance",
+                    "With 'all', Connect skips a record that it cannot send, and the change is lost. Set it to 'none'.");
+        }
+    }
+
+    public static ConfigDef definition() {
+        return Definition.create();
+    }
+
+    /** The name under which the connector is registered in the database. */
+    public String connectorName() {
+        return raw("name").isEmpty() ? topicPrefix() : raw("name");
+    }
+
+    public Database database() {
+        Map<String, Object> driver = new HashMap<>(originalsWithPrefix("database."));
+        driver.keySet().removeAll(List.of("hostname", "port", "dbname", "url", "user", "password"));
+        driver.putAll(originalsWithPrefix("driver."));
+        Password password = getPassword(Keys.PASSWORD);
+        return new Database(
+                url, user(), password == null ? null : password.value(), "slotless " + connectorName(), driver);
+    }
+
+    /** The setting that a failed login points at. */
+    public String keyOf(Database.Culprit culprit) {
+        boolean byUrl = !raw(Keys.URL).isEmpty();
+        return switch (culprit) {
+            case ADDRESS -> byUrl ? Keys.URL : Keys.HOSTNAME;
+            case DATABASE -> byUrl ? Keys.URL : Keys.DBNAME;
+            case USER -> Keys.USER;
+            case PASSWORD -> Keys.PASSWORD;
+        };
+    }
+
+    public String user() {
+        return getString(Keys.USER);
+    }
+
+    public Selection selection() {
+        return selection;
+    }
+
+    public String topicPrefix() {
+        return getString(Keys.TOPIC_PREFIX);
+    }
+
+    public TopicMode topicMode() {
+        return choice(Keys.TOPIC_MODE, TopicMode.class);
+    }
+
+    public DecimalMode decimalMode() {
+        return choice(Keys.DECIMAL_MODE, DecimalMode.class);
+    }
+
+    public boolean tombstones() {
+        return getBoolean(Keys.TOMBSTONES);
+    }
+
+    public SnapshotMode snapshotMode() {
+        return choice(Keys.SNAPSHOT_MODE, SnapshotMode.class);
+    }
+
+    public int snapshotFetchSize() {
+        return getInt(Keys.SNAPSHOT_FETCH_SIZE);
+    }
+
+    public int maxBatchSize() {
+        return getInt(Keys.MAX_BATCH_SIZE);
+    }
+
+    public long maxBatchBytes() {
+        return getLong(Keys.MAX_BATCH_BYTES);
+    }
+
+    public long pollIntervalMillis() {
+        return getLong(Keys.POLL_INTERVAL);
+    }
+
+    <E extends Enum<E>> E choice(String key, Class<E> type) {
+        return new Choice<>(type).parse(key, getString(key));
+    }
+
+    private String raw(String key) {
+        @Nullable Object value = originals().get(key);
+        return Objects.toString(value, "").strip();
+    }
+
+    private String url() {
+        String given = raw(Keys.URL);
+        if (!given.isEmpty()) {
+            if (!raw(Keys.HOSTNAME).isEmpty() || !raw(Keys.DBNAME).isEmpty()) {
+                throw new BadSetting(
+                        Keys.URL, "Set either the URL or database.hostname and database.dbname, not both.");
+            }
+            if (!Database.isUrl(given)) {
+                throw new BadSetting(Keys.URL, "Use the form jdbc:postgresql://host:port/database.");
+            }
+            return given;
+        }
+        for (String key : List.of(Keys.HOSTNAME, Keys.DBNAME)) {
+            if (raw(key).isEmpty()) {
+                throw new BadSetting(key, "It is missing. Set it, or set database.url.");
+            }
+        }
+        String host = raw(Keys.HOSTNAME);
+        boolean bareIpv6 = host.matches("[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f.:]*");
+        if (!bareIpv6 && !host.matches("[^:/?,@\\s]+|\\[.+]")) {
+            throw new BadSetting(Keys.HOSTNAME, "Give the host alone. The port goes in database.port.");
+        }
+        return "jdbc:postgresql://%s:%s/%s"
+                .formatted(
+                        bareIpv6 ? "[" + host + "]" : host,
+                        getInt(Keys.PORT),
+                        URLEncoder.encode(raw(Keys.DBNAME), UTF_8));
+    }
+}

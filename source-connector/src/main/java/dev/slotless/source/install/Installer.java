@@ -1,0 +1,59 @@
+package dev.slotless.source.install;
+
+import dev.slotless.config.BadSetting;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.source.catalog.Remedies;
+import dev.slotless.source.config.Keys;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates the {@code slotless} schema, or renews its functions, unless it is current. */
+public final class Installer {
+
+    private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
+
+    private Installer() {}
+
+    public static void ensureInstalled(Connection connection, String role) throws SQLException {
+        try {
+            if (!isCurrent(connection)) {
+                Sql.script(connection, "BEGIN;\n" + Scripts.schema() + "COMMIT");
+                LOG.info("Installed the slotless schema");
+            }
+        } catch (SQLException e) {
+            if (Failure.of(e) != Failure.FATAL) {
+                throw e;
+            }
+            throw new BadSetting(
+                    Keys.USER,
+                    "Role %s could not install the slotless schema: %s. Use the database's owner, or %s"
+                            .formatted(role, Failure.describe(e), Remedies.ASK_A_DBA));
+        }
+        if (Sql.test(connection, "SELECT to_regclass('slotless.event_ids') IS NOT NULL")) {
+            LOG.warn(
+                    "This server withholds pg_current_wal_insert_lsn(), so event ids come from a sequence. An"
+                            + " application's lastval() changes when it writes to a captured table: use RETURNING or currval().");
+        }
+    }
+
+    static boolean exists(Connection connection) throws SQLException {
+        return Sql.test(connection, """
+                SELECT true FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+                WHERE n.nspname = 'slotless' AND c.relname = 'installation'""");
+    }
+
+    static boolean isCurrent(Connection connection) throws SQLException {
+        if (!exists(connection)) {
+            return false;
+        }
+        if (Sql.test(connection, "SELECT format > ? FROM slotless.installation", Scripts.FORMAT)) {
+            throw new ConnectException(
+                    "A newer version of Slotless installed this database's slotless schema. Upgrade the connector.");
+        }
+        return Sql.test(connection, "SELECT checksum = ? FROM slotless.installation", Scripts.CHECKSUM);
+    }
+}

@@ -1,0 +1,163 @@
+package dev.slotless.source.install;
+
+import dev.slotless.config.BadSetting;
+import dev.slotless.jdbc.Database;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.source.catalog.Candidate;
+import dev.slotless.source.catalog.Remedies;
+import dev.slotless.source.config.Keys;
+import dev.slotless.source.config.Selection;
+import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.config.SourceConfig.SnapshotMode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+
+/** Tries a configuration against its database, changing nothing. Throws a {@link BadSetting} for the first fault. */
+public final class Preflight {
+    private static final int OLDEST_SERVER = 13;
+
+    private final SourceConfig config;
+    private final Selection selection;
+    private final Connection connection;
+
+    private Preflight(SourceConfig config, Connection connection) {
+        this.config = config;
+        this.selection = config.selection();
+        this.connection = connection;
+    }
+
+    public static void check(SourceConfig config) {
+        Database database = config.database();
+        try (Connection connection = database.connect()) {
+            connection.setAutoCommit(false);
+            Sql.script(connection, """
+                    SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '20s'; SET LOCAL lock_timeout = 200;
+                    SET LOCAL search_path = pg_catalog, pg_temp""");
+            new Preflight(config, connection).run();
+        } catch (SQLException e) {
+            throw new BadSetting(
+                    config.keyOf(Database.Culprit.of(e)),
+                    "Could not use %s as %s: %s".formatted(database, config.user(), Failure.describe(e)));
+        }
+    }
+
+    private void run() throws SQLException {
+        checkServer();
+        for (Map.Entry<String, String> list : selection.regexes().entrySet()) {
+            attempt(list.getKey(), "PostgreSQL cannot read this list", "SELECT '' ~* " + Sql.literal(list.getValue()));
+        }
+        List<Candidate> tables = Candidate.list(connection, selection);
+        if (tables.isEmpty()) {
+            throw new BadSetting(
+                    selection.mainList(),
+                    "No table matches. An entry must match a whole schema.table, such as public.orders. Name a"
+                            + " partitioned table by its parent; views cannot be captured.");
+        }
+        boolean installed = checkSchema();
+        for (Candidate table : tables) {
+            table.check(selection);
+            if (config.snapshotMode() != SnapshotMode.NO_DATA) {
+                table.checkReadable(config.user());
+            }
+            checkTriggers(table, installed);
+            checkKey(table.name());
+        }
+        for (String filtered : selection.filteredTables()) {
+            checkFilter(filtered, tables);
+        }
+    }
+
+    private void checkServer() throws SQLException {
+        String key = config.keyOf(Database.Culprit.ADDRESS);
+        int version = connection.getMetaData().getDatabaseMajorVersion();
+        if (version < OLDEST_SERVER) {
+            throw new BadSetting(
+                    key, "This is PostgreSQL " + version + ". Slotless needs " + OLDEST_SERVER + " or later.");
+        }
+        if (Sql.test(connection, "SELECT pg_is_in_recovery()")) {
+            throw new BadSetting(key, "This server is a standby. Point the connector at the primary.");
+        }
+    }
+
+    /** Returns whether the schema exists. */
+    private boolean checkSchema() throws SQLException {
+        if (!Installer.exists(connection)) {
+            if (!Sql.test(connection, "SELECT has_database_privilege(current_database(), 'CREATE')")) {
+                throw denied("may not create the slotless schema. Grant it CREATE on the database");
+            }
+            return false;
+        }
+        if (Sql.test(
+                connection, "SELECT pg_has_role(nspowner, 'USAGE') FROM pg_namespace WHERE nspname = 'slotless'")) {
+            return true;
+        }
+        if (!Sql.test(connection, """
+                SELECT CASE WHEN has_schema_privilege('slotless', 'USAGE')
+                            THEN has_table_privilege('slotless.cdc_events', 'SELECT')
+                             AND has_table_privilege('slotless.cdc_windows', 'INSERT') END""")) {
+            throw denied("lacks the grants on the slotless schema. Use the schema's owner");
+        }
+        if (!Installer.isCurrent(connection)) {
+            throw denied("may not bring the slotless schema up to this version. Use the schema's owner");
+        }
+        return true;
+    }
+
+    private void checkTriggers(Candidate table, boolean installed) throws SQLException {
+        if (table.owned() || config.snapshotMode() == SnapshotMode.INITIAL_ONLY) {
+            return;
+        }
+        String captured = """
+                SELECT true FROM slotless.cdc_tables t, slotless.triggers_of(t.table_id)
+                WHERE schema_name = ? AND table_name = ?""";
+        TableName name = table.name();
+        if (!installed || !Sql.test(connection, captured, name.schema(), name.table())) {
+            throw denied("does not own " + name + ", so it may not add triggers. Make it a member of the owning role");
+        }
+    }
+
+    private void checkKey(TableName table) throws SQLException {
+        for (String column : selection.keyColumns(table).orElse(List.of())) {
+            if (!Sql.test(connection, """
+                    SELECT true FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
+                    JOIN pg_namespace n ON n.oid = c.relnamespace
+                    WHERE n.nspname = ? AND c.relname = ? AND a.attnum > 0
+                      AND lower(a.attname::text COLLATE "default") = lower(?)""", table.schema(), table.table(), column)) {
+                throw new BadSetting(Keys.KEY_COLUMNS, "Table %s has no column %s.".formatted(table, column));
+            }
+        }
+    }
+
+    private void checkFilter(String filtered, List<Candidate> tables) throws SQLException {
+        Candidate table = tables.stream()
+                .filter(candidate -> candidate.name().toString().equalsIgnoreCase(filtered))
+                .findFirst()
+                .orElseThrow(() -> new BadSetting(
+                        Keys.ROW_FILTERS, filtered + " is not among the captured tables. Name one as schema.table."));
+        // The row type stands in for the table, which takes neither a lock nor the right to read it.
+        attempt(
+                Keys.ROW_FILTERS,
+                "The condition for " + filtered + " is not valid",
+                "SELECT FROM (SELECT (NULL::%s).*) AS slotless_row WHERE (%s\n) LIMIT 0"
+                        .formatted(table.name().quoted(), selection.filter(filtered)));
+    }
+
+    private void attempt(String key, String complaint, String sql) throws SQLException {
+        try {
+            Sql.script(connection, sql);
+        } catch (SQLException e) {
+            if (Failure.of(e) == Failure.OUTAGE) {
+                throw e;
+            }
+            throw new BadSetting(key, complaint + ": " + Failure.describe(e));
+        }
+    }
+
+    private BadSetting denied(String what) {
+        return new BadSetting(Keys.USER, "Role %s %s, or %s".formatted(config.user(), what, Remedies.ASK_A_DBA));
+    }
+}

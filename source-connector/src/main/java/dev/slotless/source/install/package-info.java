@@ -1,0 +1,5 @@
+/** Putting the capture schema into a database, and checking that it can be done. */
+@NullMarked
+package dev.slotless.source.install;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,31 @@
+package dev.slotless.source.publish;
+
+import dev.slotless.record.Operation;
+import dev.slotless.record.Position;
+import dev.slotless.source.catalog.Layout;
+import dev.slotless.source.catalog.Row;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One change to a table, or one row of a snapshot.
+ *
+ * @param micros when it was made or read, since the epoch
+ * @param bytes about how much memory its rows take
+ */
+public record Change(
+        Layout layout,
+        Operation operation,
+        @Nullable Row before,
+        @Nullable Row after,
+        Position position,
+        long micros,
+        int bytes) {
+
+    boolean changesKey() {
+        return before != null && after != null && !layout.sameKey(before, after);
+    }
+
+    boolean fromSnapshot() {
+        return position.txid() == 0;
+    }
+}

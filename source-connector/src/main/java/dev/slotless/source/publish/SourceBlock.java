@@ -1,0 +1,82 @@
+package dev.slotless.source.publish;
+
+import static org.apache.kafka.connect.data.Schema.INT64_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.OPTIONAL_INT32_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.OPTIONAL_INT64_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.OPTIONAL_STRING_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.STRING_SCHEMA;
+
+import dev.slotless.config.Version;
+import dev.slotless.record.Envelope;
+import dev.slotless.record.Envelope.Source;
+import dev.slotless.record.Mark;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+
+/** An envelope's {@code source}: Debezium's fields that mean something without a slot, and then ours. */
+record SourceBlock(String topicPrefix, String database) {
+    private static final Schema SNAPSHOT = SchemaBuilder.string()
+            .optional()
+            .name("io.debezium.data.Enum")
+            .version(1)
+            .parameter("allowed", "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental")
+            .build();
+
+    // Our fields are optional, so that a registry accepts this schema after Debezium's.
+    static final Schema SCHEMA = SchemaBuilder.struct()
+            .name("io.debezium.connector.postgresql.Source")
+            .version(1)
+            .field(Source.VERSION, STRING_SCHEMA)
+            .field(Source.CONNECTOR, STRING_SCHEMA)
+            .field(Source.NAME, STRING_SCHEMA)
+            .field(Envelope.TS_MS, INT64_SCHEMA)
+            .field(Source.SNAPSHOT, SNAPSHOT)
+            .field(Source.DB, STRING_SCHEMA)
+            .field(Source.SEQUENCE, OPTIONAL_STRING_SCHEMA)
+            .field(Envelope.TS_US, OPTIONAL_INT64_SCHEMA)
+            .field(Envelope.TS_NS, OPTIONAL_INT64_SCHEMA)
+            .field(Source.SCHEMA, STRING_SCHEMA)
+            .field(Source.TABLE, STRING_SCHEMA)
+            .field(Source.TX_ID, OPTIONAL_INT64_SCHEMA)
+            .field(Source.LSN, OPTIONAL_INT64_SCHEMA)
+            .field(Source.FORMAT, OPTIONAL_INT32_SCHEMA)
+            .field(Source.STREAM, OPTIONAL_STRING_SCHEMA)
+            .field(Source.MARKS, OPTIONAL_STRING_SCHEMA)
+            .field(Source.GENERATION, OPTIONAL_INT64_SCHEMA)
+            .field(
+                    Source.EXACT,
+                    SchemaBuilder.map(STRING_SCHEMA, STRING_SCHEMA).optional().build())
+            .build();
+
+    Struct build(Change change, Offset offset, String snapshot, Set<Mark> marks, Map<String, String> exact) {
+        Struct source = new Struct(SCHEMA)
+                .put(Source.VERSION, Version.CURRENT)
+                .put(Source.CONNECTOR, "postgresql")
+                .put(Source.NAME, topicPrefix)
+                .put(Source.SNAPSHOT, snapshot)
+                .put(Source.DB, database)
+                .put(Source.SEQUENCE, offset.position().toString())
+                .put(Source.SCHEMA, change.layout().table().schema())
+                .put(Source.TABLE, change.layout().table().table())
+                .put(Source.FORMAT, Source.CURRENT_FORMAT)
+                .put(Source.STREAM, offset.stream())
+                .put(Source.MARKS, Mark.format(marks))
+                .put(Source.GENERATION, offset.generations().get(change.layout().tableId()))
+                .put(Source.EXACT, exact.isEmpty() ? null : exact);
+        if (!change.fromSnapshot()) {
+            source.put(Source.TX_ID, change.position().txid());
+            source.put(Source.LSN, change.position().event());
+        }
+        return stamp(source, change.micros());
+    }
+
+    /** Sets the three time fields that this block and the envelope both have. */
+    static Struct stamp(Struct struct, long micros) {
+        return struct.put(Envelope.TS_MS, micros / 1000)
+                .put(Envelope.TS_US, micros)
+                .put(Envelope.TS_NS, micros * 1000);
+    }
+}

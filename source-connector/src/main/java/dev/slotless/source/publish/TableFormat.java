@@ -1,0 +1,130 @@
+package dev.slotless.source.publish;
+
+import dev.slotless.record.Envelope;
+import dev.slotless.record.TableDescription;
+import dev.slotless.source.catalog.Layout;
+import dev.slotless.source.catalog.Layout.Column;
+import dev.slotless.source.catalog.Row;
+import dev.slotless.value.ColumnCodec;
+import dev.slotless.value.DecimalMode;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** The topic and the Connect schemas of one layout. Built once, because converters cache by schema. */
+final class TableFormat {
+    static final Schema TRANSACTION = SchemaBuilder.struct()
+            .optional()
+            .name("event.block")
+            .version(1)
+            .field("id", Schema.STRING_SCHEMA)
+            .field("total_order", Schema.INT64_SCHEMA)
+            .field("data_collection_order", Schema.INT64_SCHEMA)
+            .build();
+
+    private final Layout layout;
+    private final String topic;
+    private final List<ColumnCodec> codecs;
+    private final Schema row;
+    private final @Nullable Schema key;
+    private final Schema envelope;
+
+    /** With {@code allOptional}, for a row that has a NULL where the catalog promised none. */
+    TableFormat(Layout layout, Names names, DecimalMode decimals, boolean allOptional) {
+        this.layout = layout;
+        topic = names.topic(layout.table());
+        List<Column> columns = layout.columns();
+        codecs = columns.stream()
+                .map(column -> ColumnCodec.of(column.type(), allOptional || !column.required(), decimals))
+                .toList();
+
+        SchemaBuilder rowFields = SchemaBuilder.struct().optional().name(names.schema(layout.table(), "Value"));
+        for (int i = 0; i < columns.size(); i++) {
+            rowFields.field(columns.get(i).name(), codecs.get(i).schema());
+        }
+        row = rowFields.build();
+
+        SchemaBuilder keyFields = SchemaBuilder.struct().name(names.schema(layout.table(), "Key"));
+        for (int index : layout.key()) {
+            Field field = row.fields().get(index);
+            keyFields.field(field.name(), field.schema());
+        }
+        key = layout.key().isEmpty() ? null : keyFields.build();
+
+        TableDescription description = new TableDescription(
+                layout.relation(),
+                columns.stream()
+                        .map(column -> new TableDescription.Column(column.number(), column.name(), column.sqlType()))
+                        .toList());
+        envelope = SchemaBuilder.struct()
+                .name(names.schema(layout.table(), "Envelope"))
+                .version(2)
+                .parameter(TableDescription.PARAMETER, description.toJson())
+                .field(Envelope.BEFORE, row)
+                .field(Envelope.AFTER, row)
+                .field(Envelope.SOURCE, SourceBlock.SCHEMA)
+                .field(Envelope.TRANSACTION, TRANSACTION)
+                .field(Envelope.OP, Schema.STRING_SCHEMA)
+                .field(Envelope.TS_MS, Schema.OPTIONAL_INT64_SCHEMA)
+                .field(Envelope.TS_US, Schema.OPTIONAL_INT64_SCHEMA)
+                .field(Envelope.TS_NS, Schema.OPTIONAL_INT64_SCHEMA)
+                .build();
+    }
+
+    String topic() {
+        return topic;
+    }
+
+    Schema envelope() {
+        return envelope;
+    }
+
+    boolean accepts(@Nullable Row texts) {
+        for (int i = 0; texts != null && i < codecs.size(); i++) {
+            if (texts.get(i) == null && !codecs.get(i).schema().isOptional()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Adds to {@code exact} the text of each value that its field cannot hold, under {@code side} and the field. */
+    @Nullable
+    Struct row(@Nullable Row texts, String side, Map<String, String> exact) {
+        if (texts == null) {
+            return null;
+        }
+        Struct struct = new Struct(row);
+        for (Field field : row.fields()) {
+            String text = texts.get(field.index());
+            if (text != null) {
+                ColumnCodec.Encoded encoded = codecs.get(field.index()).encode(text);
+                struct.put(field, encoded.value());
+                if (!encoded.exact()) {
+                    exact.put(side + '.' + field.name(), text);
+                }
+            }
+        }
+        return struct;
+    }
+
+    /** Null for a keyless table, and where there is no row. */
+    @Nullable
+    Struct key(@Nullable Row texts) {
+        if (key == null || texts == null) {
+            return null;
+        }
+        Struct struct = new Struct(key);
+        for (Field field : key.fields()) {
+            int index = layout.key().get(field.index());
+            String text = texts.get(index);
+            struct.put(
+                    field, text == null ? null : codecs.get(index).encode(text).value());
+        }
+        return struct;
+    }
+}

@@ -1,0 +1,61 @@
+package dev.slotless.source.read;
+
+import dev.slotless.jdbc.Database;
+import dev.slotless.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** A task's two connections: one for the log, and one while it takes snapshots. Any thread may drop them. */
+final class Connections {
+    private final Database database;
+    private volatile @Nullable Connection log;
+    private volatile @Nullable Connection snapshot;
+
+    Connections(Database database) {
+        this.database = database;
+    }
+
+    Connection openLog() throws SQLException {
+        Connection connection = database.connect();
+        log = connection;
+        // This is session state, which a pooler would not keep, so it is set only where the default is another.
+        if (!Sql.test(connection, "SELECT current_setting('default_transaction_isolation') = 'read committed'")) {
+            connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+        }
+        return connection;
+    }
+
+    Connection snapshot() throws SQLException {
+        Connection connection = snapshot;
+        if (connection == null) {
+            connection = database.connect();
+            snapshot = connection;
+        }
+        return connection;
+    }
+
+    void closeSnapshot() throws SQLException {
+        Connection connection = snapshot;
+        snapshot = null;
+        if (connection != null) {
+            connection.close();
+        }
+    }
+
+    /** Frees a chunk's locks. Its reader meets a closed connection, and starts over as after any outage. */
+    void dropSnapshot() {
+        Database.discard(snapshot);
+    }
+
+    void dropAll() {
+        Database.discard(log);
+        dropSnapshot();
+        snapshot = null;
+    }
+
+    @Override
+    public String toString() {
+        return database.toString();
+    }
+}

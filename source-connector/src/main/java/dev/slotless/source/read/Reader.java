@@ -1,0 +1,106 @@
+package dev.slotless.source.read;
+
+import dev.slotless.jdbc.Backoff;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.publish.Offset;
+import dev.slotless.source.publish.Outlet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
+
+/**
+ * Reads on a thread of its own, and waits out outages. Connect can stop a task only between two polls, so no poll may
+ * wait on the database; and the next page is fetched while the last one is sent.
+ */
+public final class Reader implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Reader.class);
+    private static final Duration STOP_PATIENCE = Duration.ofSeconds(1);
+
+    private final SourceConfig config;
+    private final @Nullable Offset stored;
+    private final Outlet outlet;
+    private final Connections connections;
+    private final Backoff retries = new Backoff(100, 5_000);
+    private final Thread thread;
+    private volatile boolean closed;
+
+    private Reader(SourceConfig config, @Nullable Offset stored, Outlet outlet) {
+        this.config = config;
+        this.stored = stored;
+        this.outlet = outlet;
+        connections = new Connections(config.database());
+        Map<String, String> logContext = MDC.getCopyOfContextMap();
+        thread = new Thread(() -> run(logContext), "slotless-reader-" + config.connectorName());
+    }
+
+    public static Reader start(SourceConfig config, @Nullable Offset stored, Outlet outlet) {
+        Reader reader = new Reader(config, stored, outlet);
+        outlet.onStall(reader.connections::dropSnapshot);
+        reader.thread.setDaemon(true);
+        reader.thread.start();
+        return reader;
+    }
+
+    private void run(@Nullable Map<String, String> logContext) {
+        if (logContext != null) {
+            MDC.setContextMap(logContext);
+        }
+        try {
+            while (!closed) {
+                readUntilOutage();
+                outlet.flush();
+                Thread.sleep(retries.nextMillis());
+            }
+        } catch (InterruptedException e) {
+            LOG.debug("Stopped");
+        } catch (RuntimeException | Error e) {
+            outlet.fail(e);
+        }
+    }
+
+    private void readUntilOutage() throws InterruptedException {
+        try {
+            Offset last = outlet.lastOffset();
+            Session session = new Session(config, connections, last == null ? stored : last, outlet);
+            LOG.info("Reading from {}", connections);
+            while (!closed) {
+                session.step();
+                retries.reset();
+            }
+        } catch (SQLException e) {
+            if (closed) {
+                return;
+            }
+            Failure failure = Failure.of(e);
+            if (failure != Failure.OUTAGE && failure != Failure.CONTENTION) {
+                throw new ConnectException("Could not read from %s as %s: %s. Put that right, then restart the task."
+                        .formatted(connections, config.user(), Failure.describe(e)));
+            }
+            LOG.warn(
+                    "Will connect to {} again (attempt {}): {}",
+                    connections,
+                    retries.attempts() + 1,
+                    Failure.describe(e));
+        } finally {
+            connections.dropAll();
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        thread.interrupt();
+        connections.dropAll();
+        try {
+            thread.join(STOP_PATIENCE.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

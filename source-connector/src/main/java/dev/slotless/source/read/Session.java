@@ -1,0 +1,120 @@
+package dev.slotless.source.read;
+
+import dev.slotless.jdbc.Backoff;
+import dev.slotless.source.catalog.Layouts;
+import dev.slotless.source.catalog.SnapshotQueue;
+import dev.slotless.source.catalog.SnapshotQueue.Request;
+import dev.slotless.source.catalog.Watcher;
+import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.config.SourceConfig.SnapshotMode;
+import dev.slotless.source.install.Installer;
+import dev.slotless.source.publish.Offset;
+import dev.slotless.source.publish.Outlet;
+import dev.slotless.source.publish.Publisher;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reading, for as long as one connection lasts. Everything here can be rebuilt from an offset. */
+final class Session {
+    private static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
+
+    /** With very many tables, the catalog still gets no more than about this share of the time. */
+    private static final int LOOKS_SHARE = 20;
+
+    private final Connections connections;
+    private final Ledger ledger;
+    private final Watcher watcher;
+    private final SnapshotQueue snapshots;
+    private final Publisher publisher;
+    private final WindowReader windows;
+    private final Snapshotter snapshotter;
+    private final boolean streams;
+    private final Backoff idle;
+    private final Pace looks = new Pace();
+    private final Pace chunks = new Pace();
+
+    private Window window;
+    private List<Request> owed = List.of();
+
+    /** Connects, installs what is missing, and publishes the rest of the window that the offset stands in. */
+    Session(SourceConfig config, Connections connections, @Nullable Offset stored, Outlet outlet)
+            throws SQLException, InterruptedException {
+        this.connections = connections;
+        Connection connection = connections.openLog();
+        Installer.ensureInstalled(connection, config.user());
+        ledger = Ledger.register(connection, config.connectorName());
+        Offset offset = stored == null ? ledger.beginning() : stored;
+        window = ledger.resume(offset);
+
+        Layouts layouts = new Layouts(connection, config.selection());
+        watcher = new Watcher(connection, ledger.readerId(), layouts, config);
+        snapshots = new SnapshotQueue(connection, ledger.readerId());
+        publisher = new Publisher(config, connection.getCatalog(), offset, outlet);
+        EventPages pages = new EventPages(connection, ledger.readerId(), layouts, config);
+        windows = new WindowReader(pages, ledger, watcher, snapshots, publisher);
+        snapshotter = new Snapshotter(ledger, windows, layouts, publisher, config.snapshotFetchSize());
+        streams = config.snapshotMode() != SnapshotMode.INITIAL_ONLY;
+        idle = new Backoff(1, config.pollIntervalMillis());
+
+        if (stored == null) {
+            watcher.snapshotAll();
+        }
+        look();
+        windows.publish(window, offset.position());
+        publisher.flush();
+    }
+
+    /** Publishes what there is, or waits a little. */
+    void step() throws SQLException, InterruptedException {
+        if (looks.due()) {
+            look();
+        }
+        // A backlog goes first, so that a chunk never holds its locks behind one.
+        Optional<Window> next = streams || !owed.isEmpty() ? ledger.next(window, null) : Optional.empty();
+        if (next.isPresent()) {
+            window = next.get();
+            windows.publish(window);
+            publisher.flush();
+        }
+        boolean replaying = next.isPresent() && !window.added();
+        boolean chunked = !replaying && !owed.isEmpty() && chunks.due() && publishChunk();
+        if (next.isPresent() || chunked) {
+            idle.reset();
+        } else {
+            Thread.sleep(idle.nextMillis());
+        }
+    }
+
+    private void look() throws SQLException {
+        long start = System.nanoTime();
+        boolean changed = watcher.look();
+        findOwed();
+        Duration share =
+                Duration.ofNanos(changed ? 0 : System.nanoTime() - start).multipliedBy(LOOKS_SHARE);
+        looks.rest(share.compareTo(LOOK_INTERVAL) > 0 ? share : LOOK_INTERVAL);
+    }
+
+    private boolean publishChunk() throws SQLException, InterruptedException {
+        Optional<Window> next = snapshotter.publishChunk(connections.snapshot(), window, owed);
+        if (next.isEmpty()) {
+            chunks.rest(LOOK_INTERVAL);
+            return false;
+        }
+        window = next.get();
+        findOwed();
+        publisher.flush();
+        return true;
+    }
+
+    private void findOwed() throws SQLException {
+        owed = snapshots.after(publisher.progress().done());
+        publisher.loading(!owed.isEmpty());
+        if (owed.isEmpty()) {
+            connections.closeSnapshot();
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package dev.slotless.source.read;
+
+import dev.slotless.record.Operation;
+import dev.slotless.record.Position;
+import dev.slotless.source.catalog.Layout;
+import dev.slotless.source.catalog.Remedies;
+import dev.slotless.source.catalog.SnapshotQueue;
+import dev.slotless.source.catalog.Watcher;
+import dev.slotless.source.publish.Change;
+import dev.slotless.source.publish.Publisher;
+import java.sql.SQLException;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/** Publishes the events of a window, and acts on those that stand for something that could not be logged. */
+final class WindowReader {
+    private final EventPages pages;
+    private final Ledger ledger;
+    private final Watcher watcher;
+    private final SnapshotQueue snapshots;
+    private final Publisher publisher;
+    private final Moves moves;
+
+    WindowReader(EventPages pages, Ledger ledger, Watcher watcher, SnapshotQueue snapshots, Publisher publisher) {
+        this.pages = pages;
+        this.ledger = ledger;
+        this.watcher = watcher;
+        this.snapshots = snapshots;
+        this.publisher = publisher;
+        this.moves = new Moves(publisher);
+    }
+
+    void publish(Window window) throws SQLException, InterruptedException {
+        publish(window, new Position(window.id(), 0, 0, 0, 0));
+    }
+
+    void publish(Window window, Position from) throws SQLException, InterruptedException {
+        int[] tables = watcher.streamedTables();
+        Position next = window.lastEnd() > 0 && tables.length > 0 ? from : null;
+        while (next != null) {
+            EventPages.Page page = pages.fetch(next, tables);
+            for (Event event : page.events()) {
+                publish(event);
+            }
+            next = page.next();
+        }
+        moves.drain();
+        publisher.endWindow();
+    }
+
+    private void publish(Event event) throws SQLException, InterruptedException {
+        Layout layout = event.layout();
+        boolean partitioned = event.partition() != 0;
+        if (partitioned && !watcher.hasPartition(layout.tableId(), event.partition())) {
+            // It came and went between two looks at the catalog.
+            stopUnlessExcused(event, "a partition was detached or dropped, and its rows went without events");
+        }
+        switch (event.operation()) {
+            case "INSERT" -> moves.add(event.toChange(Operation.CREATE), partitioned);
+            case "UPDATE" -> moves.add(event.toChange(Operation.UPDATE), partitioned);
+            case "DELETE", "TRUNCATE ROW" -> moves.add(event.toChange(Operation.DELETE), partitioned);
+            case "MOVE" -> moves.addMove(event.toChange(Operation.UPDATE));
+            case "TRUNCATE" -> {
+                Change truncate = event.toChange(Operation.TRUNCATE);
+                ledger.saveGeneration(layout.tableId(), publisher.nextGeneration(truncate));
+                moves.add(truncate, false);
+            }
+            case "TRUNCATE PARTITION" ->
+                snapshots.addAfterTruncate(
+                        layout.tableId(), layout.table(), event.position().txid());
+            case "ERROR" ->
+                stopUnlessExcused(
+                        event,
+                        "event %s could not be logged, because the row is too large or the row filter failed on it %s"
+                                .formatted(event.position().event(), event.data()));
+            default ->
+                throw new ConnectException("Event %s has the unknown operation %s. Upgrade the connector."
+                        .formatted(event.position().event(), event.operation()));
+        }
+    }
+
+    private void stopUnlessExcused(Event event, String cause) throws SQLException, InterruptedException {
+        if (!watcher.excused(event.layout().tableId(), event.position().txid())) {
+            moves.drain();
+            publisher.flushBefore(event.position());
+            throw Remedies.unlogged(event.layout().table(), cause, true);
+        }
+    }
+}

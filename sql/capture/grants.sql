@@ -1,0 +1,7 @@
+-- All that a connector's role needs in this schema when a DBA installs it. It can read the log and keep its own
+-- place, but it can neither write events nor change what is logged.
+GRANT USAGE ON SCHEMA slotless TO :role;
+GRANT SELECT ON ALL TABLES IN SCHEMA slotless TO :role;
+GRANT INSERT ON slotless.cdc_readers, slotless.cdc_windows, slotless.cdc_snapshots TO :role;
+GRANT INSERT, UPDATE ON slotless.cdc_subscriptions TO :role;
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA slotless TO :role;

@@ -1,0 +1,204 @@
+-- Starting and ending capture, one table in each transaction. Whatever locks a table gives up after 200 ms, long
+-- before the deadlock detector could pick an application as its victim; callers try again. When all is as it should
+-- be, none of these functions locks a table or needs a right to change anything.
+
+-- The table itself and its partitions at every level. Unlike pg_partition_tree, this locks none of them.
+CREATE OR REPLACE FUNCTION slotless.members(p_relation oid) RETURNS SETOF pg_catalog.pg_class
+LANGUAGE sql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+    WITH RECURSIVE tree (member) AS (
+        SELECT p_relation
+        UNION ALL
+        SELECT i.inhrelid FROM tree JOIN pg_inherits i ON i.inhparent = tree.member)
+    SELECT c.* FROM tree, LATERAL (SELECT * FROM pg_class WHERE oid = tree.member OFFSET 0) c
+    WHERE c.oid = p_relation OR c.relispartition
+$$;
+
+CREATE OR REPLACE FUNCTION slotless.relation_named(p_schema text, p_table text) RETURNS oid
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE n.nspname = p_schema::name AND c.relname = p_table::name AND c.relkind IN ('r', 'p') AND NOT c.relispartition
+$$;
+
+-- A table's triggers, wherever they are: a renamed table and a detached partition take theirs along.
+CREATE OR REPLACE FUNCTION slotless.triggers_of(p_table_id integer) RETURNS SETOF pg_catalog.pg_trigger
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM pg_trigger WHERE tgname IN (
+        SELECT format('slotless_%s_%s', p_table_id, e) FROM unnest('{insert,update,delete,truncate}'::text[]) e)
+$$;
+
+-- Brings the saved layout, the functions and the partitions' TRUNCATE triggers up to date with the table. It acts
+-- only on what define has stored, so a role that may not define can be allowed to call it.
+CREATE OR REPLACE FUNCTION slotless.refresh(p_table_id integer) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+DECLARE
+    v_table   slotless.cdc_tables;
+    v_columns jsonb;
+    v_names   text[];
+    v_trigger text := format('slotless_%s_truncate', p_table_id);
+    v_leaf    regclass;
+BEGIN
+    SELECT * INTO STRICT v_table FROM slotless.cdc_tables WHERE table_id = p_table_id FOR NO KEY UPDATE;
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = v_table.relation) THEN
+        RETURN;
+    END IF;
+
+    v_names := ARRAY(
+        SELECT CASE WHEN format('%s.%s.%s', v_table.schema_name, v_table.table_name, name) ~* v_table.exclude_columns
+                    THEN name ELSE coalesce(v_table.first_names[number], name) END
+        FROM unnest(slotless.column_names(v_table.relation)) WITH ORDINALITY AS c (name, number) ORDER BY number);
+    v_columns := slotless.columns_of(v_table.relation, slotless.hidden_columns(v_table));
+    IF v_names IS DISTINCT FROM v_table.first_names OR NOT EXISTS (
+            SELECT FROM slotless.cdc_layouts l
+            WHERE l.layout_id = v_table.layout_id AND l.relation = v_table.relation AND l.columns = v_columns
+              AND l.key = slotless.key_of(v_table.relation)) THEN
+        INSERT INTO slotless.cdc_layouts (table_id, relation, columns, key)
+        VALUES (p_table_id, v_table.relation, v_columns, slotless.key_of(v_table.relation))
+        RETURNING layout_id INTO v_table.layout_id;
+        UPDATE slotless.cdc_tables SET layout_id = v_table.layout_id, first_names = v_names
+        WHERE table_id = p_table_id RETURNING * INTO v_table;
+    END IF;
+    PERFORM slotless.put_functions(v_table);
+
+    -- PostgreSQL copies row triggers to a new partition, but not this one.
+    FOR v_leaf IN
+        SELECT m.oid FROM slotless.members(v_table.relation) m
+        WHERE m.relkind = 'r' AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = m.oid AND tgname = v_trigger)
+          AND EXISTS (SELECT FROM pg_trigger
+                      WHERE tgrelid = v_table.relation AND tgname = format('slotless_%s_insert', p_table_id))
+    LOOP
+        EXECUTE format('CREATE TRIGGER %I BEFORE TRUNCATE ON %s EXECUTE FUNCTION slotless.truncate_%s()',
+                       v_trigger, v_leaf, p_table_id);
+        EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', v_leaf, v_trigger);
+    END LOOP;
+END
+$$;
+REVOKE ALL ON FUNCTION slotless.refresh FROM PUBLIC;
+
+-- Raises unless the filter depends on the row alone. An index predicate has the same rule, so PostgreSQL judges it.
+CREATE OR REPLACE FUNCTION slotless.check_filter(p_relation regclass, p_filter text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE TEMPORARY TABLE slotless_row (LIKE %s)', p_relation);
+    EXECUTE format(E'CREATE INDEX ON slotless_row ((1)) WHERE (%s\n)', p_filter);
+    DROP TABLE slotless_row;
+END
+$$;
+
+-- Stores what is to be logged of a table, and returns its id.
+CREATE OR REPLACE FUNCTION slotless.define(
+    p_connector text, p_schema text, p_table text,
+    p_include_columns text, p_exclude_columns text, p_row_filter text, p_truncate_rows boolean) RETURNS integer
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+DECLARE
+    v_old    slotless.cdc_tables;
+    v_new    slotless.cdc_tables;
+    v_others text;
+BEGIN
+    SELECT * INTO v_old FROM slotless.cdc_tables WHERE schema_name = p_schema AND table_name = p_table;
+    v_new := v_old;
+    v_new.relation := slotless.relation_named(p_schema, p_table);
+    IF v_new.relation IS NULL THEN
+        RAISE undefined_table USING MESSAGE = format('There is no table %s.%s', p_schema, p_table);
+    END IF;
+    v_new.include_columns := p_include_columns;
+    v_new.exclude_columns := p_exclude_columns;
+    v_new.row_filter := p_row_filter;
+    v_new.truncate_rows := p_truncate_rows;
+    IF v_old.table_id IS NOT NULL AND v_new IS NOT DISTINCT FROM v_old THEN
+        RETURN v_old.table_id;
+    END IF;
+
+    SELECT string_agg(connector_name, ', ') INTO v_others
+    FROM slotless.cdc_subscriptions JOIN slotless.cdc_readers USING (reader_id)
+    WHERE table_id = v_old.table_id AND state <> 'off' AND connector_name <> p_connector;
+    IF v_others IS NOT NULL AND v_new.relation = v_old.relation THEN
+        IF (slotless.hidden_columns(v_new), p_row_filter, p_truncate_rows)
+                IS NOT DISTINCT FROM (slotless.hidden_columns(v_old), v_old.row_filter, v_old.truncate_rows) THEN
+            RETURN v_old.table_id;
+        END IF;
+        RAISE object_in_use USING MESSAGE = format(
+            'Table %s.%s is also read by connector %s, with other columns, another row filter or another '
+            'truncate.mode. A table is logged once for all: use the same settings, or take it off one list',
+            p_schema, p_table, v_others);
+    END IF;
+
+    IF p_row_filter IS NOT NULL THEN
+        PERFORM slotless.check_filter(v_new.relation, p_row_filter);
+    END IF;
+    IF v_new.relation = v_old.relation AND EXISTS (SELECT FROM slotless.triggers_of(v_old.table_id)) THEN
+        -- No transaction that logged under the old settings may commit after the snapshot that follows.
+        EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_new.relation::regclass);
+    END IF;
+    INSERT INTO slotless.cdc_tables AS t
+        (schema_name, table_name, relation, include_columns, exclude_columns, first_names, row_filter, truncate_rows)
+    VALUES (p_schema, p_table, v_new.relation, p_include_columns, p_exclude_columns, '{}', p_row_filter, p_truncate_rows)
+    ON CONFLICT (schema_name, table_name) DO UPDATE
+    SET relation = excluded.relation, row_filter = excluded.row_filter, truncate_rows = excluded.truncate_rows,
+        include_columns = excluded.include_columns, exclude_columns = excluded.exclude_columns,
+        first_names = CASE WHEN t.relation = excluded.relation THEN t.first_names ELSE '{}' END
+    RETURNING table_id INTO v_new.table_id;
+    PERFORM slotless.refresh(v_new.table_id);
+    RETURN v_new.table_id;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION slotless.detach(p_table_id integer) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+DECLARE
+    v_trigger record;
+BEGIN
+    FOR v_trigger IN SELECT * FROM slotless.triggers_of(p_table_id) WHERE tgparentid = 0 ORDER BY oid LOOP
+        EXECUTE format('DROP TRIGGER IF EXISTS %I ON %s', v_trigger.tgname, v_trigger.tgrelid::regclass);
+    END LOOP;
+END
+$$;
+
+-- Gives a defined table its triggers, or replaces them if any is missing, disabled or on the wrong table. They are
+-- ENABLE ALWAYS, so that session_replication_role does not switch them off.
+CREATE OR REPLACE FUNCTION slotless.attach(p_table_id integer) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+DECLARE
+    v_relation    regclass := (SELECT relation FROM slotless.cdc_tables WHERE table_id = p_table_id);
+    v_partitioned boolean := (SELECT relkind = 'p' FROM pg_class WHERE oid = v_relation);
+    v_trigger     record;
+BEGIN
+    IF (SELECT count(*) FILTER (WHERE tgrelid = v_relation AND tgname NOT LIKE '%truncate') = 3
+               AND bool_and(tgenabled = 'A')
+        FROM slotless.triggers_of(p_table_id)) IS NOT TRUE THEN
+        PERFORM slotless.detach(p_table_id);
+        FOR v_trigger IN
+            SELECT event, format('slotless_%s_%s', p_table_id, event) AS name,
+                   CASE WHEN v_partitioned THEN partitioned ELSE plain END AS arguments
+            FROM (VALUES
+                ('insert', $a$'INSERT', NULL, NULL, NEW$a$, $a$'INSERT', NEW.tableoid, NULL, NEW$a$),
+                ('delete', $a$'DELETE', NULL, OLD, NULL$a$, $a$'DELETE', OLD.tableoid, OLD, NULL$a$),
+                -- From PostgreSQL 15, a move between partitions also shows as an update of a row that is in no leaf.
+                ('update', $a$'UPDATE', NULL, OLD, NEW$a$,
+                 $a$CASE WHEN NEW.tableoid = 0 THEN 'MOVE' ELSE 'UPDATE' END, nullif(NEW.tableoid, 0), OLD, NEW$a$))
+                AS t (event, plain, partitioned)
+        LOOP
+            EXECUTE format(
+                'CREATE TRIGGER %I AFTER %s ON %s FOR EACH ROW WHEN (slotless.log_%s(%s)) EXECUTE FUNCTION slotless.never()',
+                v_trigger.name, v_trigger.event, v_relation, p_table_id, v_trigger.arguments);
+            EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', v_relation, v_trigger.name);
+        END LOOP;
+    END IF;
+    PERFORM slotless.refresh(p_table_id);
+END
+$$;
+
+-- For scripts: runs a statement until it gets its locks.
+CREATE OR REPLACE FUNCTION slotless.patiently(p_statement text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    LOOP
+        BEGIN
+            EXECUTE p_statement;
+            RETURN;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            RAISE NOTICE 'Waiting for open transactions to end: %', p_statement;
+            PERFORM pg_sleep(1);
+        END;
+    END LOOP;
+END
+$$;

@@ -1,0 +1,108 @@
+-- Some changes to a table log nothing. The connector finds them by comparing what it sees in the catalog with what it
+-- saw before.
+
+-- The facts about a captured table. A catalog row's xmin shows that it was changed, even if it was changed back.
+-- p_key is a JSON array of column names, if the connector's settings choose the key.
+CREATE OR REPLACE FUNCTION slotless.observe(p_table slotless.cdc_tables, p_key jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    v_members oid[] := ARRAY(SELECT oid FROM slotless.members(p_table.relation));
+    v_hidden  text[] := slotless.hidden_columns(p_table);
+BEGIN
+    RETURN jsonb_build_object(
+        'server', current_setting('server_version_num')::integer / 10000,
+        'relation', (SELECT oid::bigint FROM pg_class WHERE oid = p_table.relation),
+        'named', slotless.relation_named(p_table.schema_name, p_table.table_name)::bigint,
+        'filter', p_table.row_filter,
+        'key', CASE WHEN p_key IS NULL THEN slotless.key_of(p_table.relation)
+                    ELSE ARRAY(SELECT number FROM slotless.columns_named(p_table.relation, p_key)) END,
+        'columns', ARRAY(
+            SELECT jsonb_build_object(
+                'number', a.attnum, 'name', a.attname, 'type', a.atttypid::bigint, 'xmin', a.xmin::text,
+                'hidden', a.attname = ANY (v_hidden),
+                'filled', EXISTS (SELECT FROM pg_attribute m
+                                  WHERE m.attrelid = ANY (v_members) AND m.attname = a.attname AND m.atthasmissing),
+                -- Renaming an enum's label changes rows without a write. Built-in types have lower OIDs.
+                'values', CASE WHEN a.atttypid >= 16384 THEN slotless.type_of(a.atttypid, -1) END)
+            FROM pg_attribute a WHERE a.attrelid = p_table.relation AND a.attnum > 0 AND NOT a.attisdropped
+            ORDER BY a.attnum),
+        'leaves', ARRAY(
+            SELECT jsonb_build_object('id', c.oid::bigint, 'file', c.relfilenode::bigint)
+            FROM pg_class c WHERE c.oid = ANY (v_members) AND c.relkind <> 'p' ORDER BY c.oid),
+        'triggers', ARRAY(
+            SELECT jsonb_build_object('on', t.tgrelid::bigint, 'name', t.tgname, 'xmin', t.xmin::text,
+                                      'enabled', t.tgenabled = 'A')
+            FROM pg_trigger t
+            WHERE t.tgrelid = ANY (v_members) AND starts_with(t.tgname, format('slotless_%s_', p_table.table_id))
+            ORDER BY t.tgrelid, t.tgname));
+END
+$$;
+
+-- What a partition did before it was noticed. Its row triggers were there from the moment it was attached, so all
+-- that can be missing is the rows it brought along, and a TRUNCATE.
+CREATE OR REPLACE FUNCTION slotless.inspect_partition(
+    p_table_id integer, p_leaf oid, OUT brought_rows boolean, OUT maybe_truncated boolean)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+DECLARE
+    v_parent   regclass := (SELECT relation FROM slotless.cdc_tables WHERE table_id = p_table_id);
+    v_attached xid[]; -- the transactions that linked it, and each level above it
+BEGIN
+    v_attached := ARRAY(SELECT xmin FROM pg_inherits WHERE inhrelid IN (SELECT pg_partition_ancestors(p_leaf)));
+    -- A row type is as old as its table, so one that is not from the attaching transaction had a life before it.
+    SELECT EXISTS (
+               SELECT FROM pg_partition_ancestors(p_leaf) a JOIN pg_inherits above ON above.inhrelid = a.relid
+               JOIN pg_class level ON level.oid = a.relid JOIN pg_type made ON made.oid = level.reltype
+               WHERE made.xmin <> above.xmin),
+           c.relfilenode <> c.oid AND c.xmin <> i.xmin
+    INTO brought_rows, maybe_truncated
+    FROM pg_class c JOIN pg_inherits i ON i.inhrelid = c.oid WHERE c.oid = p_leaf;
+    IF NOT brought_rows AND has_table_privilege(v_parent, 'SELECT') THEN
+        -- Created and attached in one transaction, which may have loaded it in between.
+        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %s AND tableoid = $1 AND xmin = ANY ($2))',
+                       v_parent, coalesce(pg_get_partition_constraintdef(p_leaf), 'true'))
+        INTO brought_rows USING p_leaf, v_attached;
+    END IF;
+END
+$$;
+
+-- Queues a snapshot for one connector. The lock makes request ids rise in the order of their commits.
+CREATE OR REPLACE FUNCTION slotless.queue_snapshot(
+    p_reader_id integer, p_table_id integer, p_partition_id oid, p_clear boolean, p_reason text, p_txid xid8)
+RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT pg_advisory_xact_lock('slotless.cdc_snapshots'::regclass::oid::integer, p_reader_id);
+    INSERT INTO slotless.cdc_snapshots (reader_id, request_id, table_id, partition_id, clear, reason, txid)
+    SELECT p_reader_id, coalesce(max(request_id), 0) + 1, p_table_id, p_partition_id, p_clear, p_reason, p_txid
+    FROM slotless.cdc_snapshots WHERE reader_id = p_reader_id
+    ON CONFLICT DO NOTHING;
+$$;
+
+CREATE OR REPLACE FUNCTION slotless.set_remedy(p_table text, p_connector text, p_remedy text) RETURNS SETOF text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    UPDATE slotless.cdc_subscriptions s SET remedy = p_remedy
+    FROM slotless.cdc_tables t, slotless.cdc_readers r
+    WHERE t.table_id = s.table_id AND r.reader_id = s.reader_id AND s.state <> 'off'
+      AND p_table IN (t.schema_name || '.' || t.table_name, format('%I.%I', t.schema_name, t.table_name))
+      AND r.connector_name = coalesce(p_connector, r.connector_name)
+    RETURNING r.connector_name;
+    IF NOT FOUND THEN
+        RAISE undefined_object USING
+            MESSAGE = format('No connector%s reads a table named %s', ' named ' || p_connector, p_table),
+            HINT = 'Give the name as schema.table. slotless.cdc_tables and slotless.cdc_readers list what there is.';
+    END IF;
+END
+$$;
+
+-- For users: has a table published again, by one connector or by all that read it, and returns their names. With
+-- clear, a truncate record goes first, so that rows which the source no longer has leave the destination too.
+CREATE OR REPLACE FUNCTION slotless.resnapshot(table_name text, clear boolean DEFAULT false, connector text DEFAULT NULL)
+RETURNS SETOF text LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT slotless.set_remedy(table_name, connector, CASE WHEN clear THEN 'clear' ELSE 'snapshot' END)
+$$;
+
+-- For users: lets a connector go on past what it stopped for, without a snapshot. What was not logged stays missing.
+CREATE OR REPLACE FUNCTION slotless.accept(table_name text, connector text DEFAULT NULL)
+RETURNS SETOF text LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT slotless.set_remedy(table_name, connector, 'accept')
+$$;

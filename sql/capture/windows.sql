@@ -1,0 +1,153 @@
+-- Reading the log.
+--
+-- "WHERE event_id > last" would skip a transaction that commits late, and waiting for the oldest open transaction
+-- would stall behind it. So the log is read in windows: the transactions that one snapshot sees and the previous one
+-- does not.
+--
+-- The log's statistics are never right for long, and its two indexes have the same columns. Each query is therefore
+-- written so that only one index gives its order (hence "txid <= x" for "txid = x"), and other plans are switched off.
+
+-- The last event id of each transaction in a window. It steps around open transactions, so that a long one with many
+-- events costs an idle poll nothing.
+CREATE OR REPLACE FUNCTION slotless.transaction_ends(p_since pg_snapshot, p_until pg_snapshot) RETURNS SETOF bigint
+LANGUAGE sql STABLE AS $$
+    SELECT last.event_id
+    FROM pg_snapshot_xip(p_since) AS was_open (txid),
+         LATERAL (SELECT e.txid, e.event_id FROM slotless.cdc_events e
+                  WHERE e.txid <= was_open.txid AND e.txid >= was_open.txid AND pg_visible_in_snapshot(was_open.txid, p_until)
+                  ORDER BY e.txid DESC, e.event_id DESC LIMIT 1) AS last
+    UNION ALL
+    SELECT ends.event_id
+    FROM (SELECT txid AS low, lead(txid, 1, pg_snapshot_xmax(p_until)) OVER (ORDER BY txid) AS high
+          FROM (SELECT pg_snapshot_xmax(p_since)
+                UNION ALL
+                SELECT txid FROM pg_snapshot_xip(p_until) AS txid WHERE txid > pg_snapshot_xmax(p_since)) AS cuts (txid)
+         ) AS stretch,
+         LATERAL (SELECT max(event_id) AS event_id
+                  FROM (SELECT e.txid, e.event_id FROM slotless.cdc_events e
+                        WHERE (e.txid, e.event_id) > (stretch.low, CASE WHEN pg_visible_in_snapshot(stretch.low, p_until)
+                                                                        THEN -1 ELSE 9223372036854775807 END)
+                          AND e.txid < stretch.high
+                        ORDER BY e.txid, e.event_id) AS events
+                  GROUP BY txid) AS ends
+$$;
+
+-- What the connector is about to publish must survive a crash of this server, whatever the role's default is.
+CREATE OR REPLACE FUNCTION slotless.commit_durably() RETURNS void
+LANGUAGE sql AS $$
+    SELECT pg_catalog.set_config('synchronous_commit', 'on', true)
+    WHERE pg_catalog.current_setting('synchronous_commit') IN ('off', 'local')
+$$;
+
+-- Registers a connector. Its first window is empty, and only marks where it starts.
+CREATE OR REPLACE FUNCTION slotless.register(p_connector text) RETURNS slotless.cdc_readers
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    v_reader slotless.cdc_readers;
+BEGIN
+    SELECT * INTO v_reader FROM slotless.cdc_readers WHERE connector_name = p_connector;
+    IF FOUND THEN
+        RETURN v_reader;
+    END IF;
+    INSERT INTO slotless.cdc_readers (connector_name) VALUES (p_connector) ON CONFLICT DO NOTHING
+    RETURNING * INTO v_reader;
+    IF NOT FOUND THEN
+        RETURN slotless.register(p_connector);
+    END IF;
+    INSERT INTO slotless.cdc_windows (reader_id, window_id, previous_id, since, until, first_end, last_end)
+    VALUES (v_reader.reader_id, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint, 0,
+            pg_current_snapshot(), pg_current_snapshot(), 1, 0);
+    PERFORM slotless.commit_durably();
+    RETURN v_reader;
+END
+$$;
+
+-- The window after p_previous_id. One that is already saved is followed, so a replay meets the same windows again.
+-- Otherwise a new one ends at p_until, or now; without p_until, an empty one is neither saved nor returned.
+CREATE OR REPLACE FUNCTION slotless.next_window(p_reader_id integer, p_previous_id bigint, p_until pg_snapshot)
+RETURNS TABLE (id bigint, last_end bigint, added boolean)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET enable_hashagg = off AS $$
+DECLARE
+    v_since     pg_snapshot;
+    v_until     pg_snapshot := coalesce(p_until, pg_current_snapshot());
+    v_first_end bigint;
+    v_last_end  bigint;
+BEGIN
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        -- A serializable reader could make an application's transaction fail.
+        RAISE EXCEPTION 'Slotless must read at READ COMMITTED. Run: ALTER ROLE % SET default_transaction_isolation = %',
+            quote_ident(current_user), quote_literal('read committed');
+    END IF;
+    RETURN QUERY SELECT w.window_id, w.last_end, false FROM slotless.cdc_windows w
+                 WHERE w.reader_id = p_reader_id AND w.previous_id = p_previous_id ORDER BY w.reader_id, w.previous_id;
+    IF FOUND THEN
+        RETURN;
+    END IF;
+
+    SELECT w.until INTO STRICT v_since FROM slotless.cdc_windows w
+    WHERE w.reader_id = p_reader_id AND w.window_id = p_previous_id ORDER BY w.reader_id, w.window_id;
+    SELECT min(e), max(e) INTO v_first_end, v_last_end FROM slotless.transaction_ends(v_since, v_until) e;
+    IF v_last_end IS NULL AND p_until IS NULL THEN
+        RETURN;
+    END IF;
+
+    -- The clock keeps an id from being used again after a restore.
+    RETURN QUERY
+    INSERT INTO slotless.cdc_windows AS w (reader_id, window_id, previous_id, since, until, first_end, last_end)
+    VALUES (p_reader_id, greatest(p_previous_id + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint),
+            p_previous_id, v_since, v_until, coalesce(v_first_end, 1), coalesce(v_last_end, 0))
+    ON CONFLICT DO NOTHING
+    RETURNING w.window_id, w.last_end, true;
+    IF FOUND THEN
+        PERFORM slotless.commit_durably();
+    ELSE
+        RETURN QUERY SELECT * FROM slotless.next_window(p_reader_id, p_previous_id, p_until);
+    END IF;
+END
+$$;
+
+-- A page of a window's events, from a position on. Transactions come whole, ordered by their last event: a
+-- transaction that changes a row after another has committed also ends after it, so every row's changes stay in order.
+--
+-- The outer scan walks the window by event_id and stops at each event that is its transaction's last; the inner scan
+-- fetches that transaction. The loop pulls rows only until the page is full, which its last row says.
+CREATE OR REPLACE FUNCTION slotless.read_events(
+    p_reader_id integer, p_window_id bigint, p_last_event bigint, p_txid xid8, p_event bigint,
+    p_table_ids integer[], p_max_rows integer, p_max_bytes bigint)
+RETURNS TABLE (last_event bigint, txid xid8, event_id bigint, created_at timestamptz, layout_id integer,
+               data_bytes integer, partition_id oid, operation text, changed_data jsonb, columns jsonb, page_full boolean)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
+DECLARE
+    v_window slotless.cdc_windows;
+BEGIN
+    SELECT * INTO STRICT v_window FROM slotless.cdc_windows w
+    WHERE w.reader_id = p_reader_id AND w.window_id = p_window_id ORDER BY w.reader_id, w.window_id;
+    IF p_last_event < v_window.first_end THEN
+        p_last_event := v_window.first_end;
+        p_txid := '0';
+    END IF;
+
+    FOR last_event, txid, event_id, created_at, layout_id, data_bytes, partition_id, operation, changed_data, columns IN
+        SELECT ends.event_id, e.txid, e.event_id, e.created_at, e.layout_id, e.data_bytes, e.partition_id, e.operation,
+               e.changed_data, e.columns
+        FROM (SELECT c.event_id, c.txid FROM slotless.cdc_events c
+              WHERE (c.event_id, c.txid) >= (p_last_event, p_txid) AND c.event_id <= v_window.last_end
+                AND pg_visible_in_snapshot(c.txid, v_window.until) AND NOT pg_visible_in_snapshot(c.txid, v_window.since)
+                AND c.event_id = (SELECT l.event_id FROM slotless.cdc_events l WHERE l.txid <= c.txid
+                                  ORDER BY l.txid DESC, l.event_id DESC LIMIT 1)
+              ORDER BY c.event_id, c.txid) AS ends,
+             LATERAL (SELECT * FROM slotless.cdc_events t
+                      WHERE (t.txid, t.event_id) >= (ends.txid, CASE WHEN ends.txid = p_txid THEN p_event ELSE 0 END)
+                        AND t.txid <= ends.txid AND t.table_id = ANY (p_table_ids)
+                      ORDER BY t.txid, t.event_id) AS e
+    LOOP
+        p_max_rows := p_max_rows - 1;
+        p_max_bytes := p_max_bytes - data_bytes;
+        page_full := p_max_rows <= 0 OR p_max_bytes <= 0;
+        RETURN NEXT;
+        EXIT WHEN page_full;
+    END LOOP;
+END
+$$;
