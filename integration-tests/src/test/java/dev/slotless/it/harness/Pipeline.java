@@ -3,6 +3,8 @@ package dev.slotless.it.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.slotless.cluster.LocalWorker;
 import java.time.Duration;
 import java.util.HashSet;
@@ -86,6 +88,23 @@ public final class Pipeline implements AutoCloseable {
 
     public TestConnector startSource(Map<String, String> overrides) {
         return sourceConnector.start(overrides);
+    }
+
+    /** Starts the source and waits until it has taken up its tables, so that what follows is streamed. */
+    public TestConnector startStreaming(Map<String, String> overrides) {
+        startSource(overrides);
+        await(() -> assertThat(sourceConnector.log()).anyMatch(line -> line.contains("Streaming changes")));
+        return sourceConnector;
+    }
+
+    /** Makes the source publish again all that follows a record, as it does after a crash. */
+    public void rewindSource(TopicRecord record) {
+        sourceConnector.stop();
+        JsonNode offsets = sourceConnector.offsets();
+        ((ObjectNode) offsets.findPath("offset"))
+                .set("position", record.source().path("sequence"));
+        sourceConnector.client().alterOffsets(sourceConnector.name(), offsets);
+        sourceConnector.resume();
     }
 
     public TestConnector startSink() {

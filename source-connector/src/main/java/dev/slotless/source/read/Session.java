@@ -17,9 +17,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reading, for as long as one connection lasts. Everything here can be rebuilt from an offset. */
 final class Session {
+    private static final Logger LOG = LoggerFactory.getLogger(Session.class);
     private static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
 
     /** With very many tables, the catalog still gets no more than about this share of the time. */
@@ -39,6 +42,7 @@ final class Session {
 
     private Window window;
     private List<Request> owed = List.of();
+    private boolean announced;
 
     /** Connects, installs what is missing, and publishes the rest of the window that the offset stands in. */
     Session(SourceConfig config, Connections connections, @Nullable Offset stored, Outlet outlet)
@@ -82,6 +86,10 @@ final class Session {
         }
         boolean replaying = next.isPresent() && !window.added();
         boolean chunked = !replaying && !owed.isEmpty() && chunks.due() && publishChunk();
+        if (owed.isEmpty() && !announced) {
+            LOG.info(streams ? "Streaming changes; no snapshot is left to do" : "No snapshot is left to do");
+        }
+        announced = owed.isEmpty();
         if (next.isPresent() || chunked) {
             idle.reset();
         } else {

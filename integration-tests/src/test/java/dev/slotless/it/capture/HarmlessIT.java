@@ -1,0 +1,140 @@
+package dev.slotless.it.capture;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.source.install.Scripts;
+import java.io.StringReader;
+import java.sql.Connection;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.postgresql.PGConnection;
+
+/** What the triggers log, and that the application does not notice them. */
+class HarmlessIT {
+    @AutoClose
+    private final TestDatabase db = TestDatabase.create();
+
+    private void capture(String ddl) {
+        db.execute(ddl);
+        DbaScript.install(db, Map.of());
+    }
+
+    private List<String> events(String expression) {
+        return db.rows("SELECT operation, " + expression + " FROM slotless.cdc_events ORDER BY event_id");
+    }
+
+    @Test
+    void logsEachChangeWithItsKeyAndBothRows() {
+        capture("CREATE TABLE t (id int PRIMARY KEY, v text)");
+        db.execute("INSERT INTO t VALUES (1, NULL)", "UPDATE t SET v = 'b'", "DELETE FROM t");
+
+        assertThat(events("record_id, changed_data"))
+                .containsExactly(
+                        "INSERT|1|{\"new\": {\"v\": null, \"id\": \"1\"}, \"old\": null}",
+                        "UPDATE|1|{\"new\": {\"v\": \"b\", \"id\": \"1\"}, \"old\": {\"v\": null, \"id\": \"1\"}}",
+                        "DELETE|1|{\"new\": null, \"old\": {\"v\": \"b\", \"id\": \"1\"}}");
+    }
+
+    @Test
+    void aRoleWithNoRightsOnOurSchemaCanWriteButNotReachTheLog() {
+        db.execute("ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC");
+        capture("CREATE TABLE t (id int PRIMARY KEY, v text)");
+        TestDatabase app = db.asNewRole();
+        db.execute("GRANT INSERT, TRUNCATE ON t TO " + app.user());
+
+        app.execute("INSERT INTO t VALUES (1, 'a')", "TRUNCATE t");
+
+        assertThat(events("record_id")).containsExactly("INSERT|1", "TRUNCATE ROW|1");
+        assertThatThrownBy(() -> app.rows("SELECT * FROM slotless.cdc_events")).hasMessageContaining("permission");
+        assertThatThrownBy(() -> app.rows("SELECT slotless.log_1('INSERT', NULL, NULL, NULL::t)"))
+                .hasMessageContaining("permission");
+    }
+
+    @Test
+    void lastvalAndTheSessionsSettingsAreUnchanged() throws Exception {
+        capture("CREATE TABLE t (id serial PRIMARY KEY); ALTER SEQUENCE t_id_seq RESTART 41");
+        try (Connection app = db.connect()) {
+            Sql.script(app, "BEGIN; SET LOCAL TimeZone = 'Asia/Kolkata'; INSERT INTO t DEFAULT VALUES");
+
+            assertThat(Sql.list(app, "SELECT lastval() || current_setting('TimeZone')", row -> row.getString(1)))
+                    .containsExactly("41Asia/Kolkata");
+        }
+    }
+
+    @Test
+    void whereTheWalPositionIsWithheldASequenceNumbersTheEvents() {
+        db.asSuperuser().execute("REVOKE EXECUTE ON FUNCTION pg_current_wal_insert_lsn() FROM PUBLIC");
+        capture("CREATE TABLE t (id int PRIMARY KEY)");
+        db.execute("INSERT INTO t VALUES (7), (8)");
+
+        assertThat(events("event_id")).containsExactly("INSERT|1", "INSERT|2");
+    }
+
+    @Test
+    void aRowTooLargeForJsonbIsWrittenAndLeavesAMarker() {
+        capture("CREATE TABLE t (id int PRIMARY KEY, v bytea)");
+        // As hex, this is past JSONB's 256 MB.
+        db.execute("INSERT INTO t VALUES (1, convert_to(repeat(repeat('x', 1000), 135000), 'UTF8'))");
+
+        assertThat(db.value("SELECT count(*) FROM t")).isEqualTo("1");
+        assertThat(events("changed_data")).containsExactly("ERROR|{\"sqlstate\": \"54000\"}");
+    }
+
+    @Test
+    void writesInTheReplicaRoleAreLogged() {
+        capture("CREATE TABLE t (id int PRIMARY KEY, v text)");
+        db.asSuperuser()
+                .execute("SET session_replication_role = replica", "INSERT INTO t VALUES (1, 'a')", "TRUNCATE t");
+
+        assertThat(events("record_id")).containsExactly("INSERT|1", "TRUNCATE ROW|1");
+    }
+
+    @Test
+    void copyUpsertsCascadesAndPreparedTransactionsAreLogged() throws Exception {
+        capture("""
+                CREATE TABLE parent (id int PRIMARY KEY, v text);
+                CREATE TABLE child (id int PRIMARY KEY, parent int REFERENCES parent ON DELETE CASCADE)""");
+        try (Connection app = db.connect()) {
+            app.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY parent FROM STDIN", new StringReader("1\ta\n"));
+        }
+        db.execute(
+                "INSERT INTO parent VALUES (1, 'b') ON CONFLICT (id) DO UPDATE SET v = excluded.v",
+                "BEGIN; INSERT INTO child VALUES (2, 1); PREPARE TRANSACTION '" + db.name() + "'",
+                "COMMIT PREPARED '" + db.name() + "'",
+                "DELETE FROM parent");
+
+        assertThat(events("record_id")).containsExactly("INSERT|1", "UPDATE|1", "INSERT|2", "DELETE|1", "DELETE|2");
+    }
+
+    @Test
+    void aTruncateThatCannotSeeEveryRowIsOneEvent() {
+        capture("CREATE TABLE t (id int PRIMARY KEY)");
+        db.execute("INSERT INTO t VALUES (1)", "BEGIN ISOLATION LEVEL REPEATABLE READ; TRUNCATE t; COMMIT");
+
+        assertThat(events("record_id")).containsExactly("INSERT|1", "TRUNCATE|NULL");
+    }
+
+    @Test
+    void hstoreCanMoveButNotBeDroppedByAccident() {
+        capture("CREATE TABLE t (id int PRIMARY KEY)");
+        db.asSuperuser().execute("CREATE SCHEMA moved; ALTER EXTENSION hstore SET SCHEMA moved");
+        db.execute("INSERT INTO t VALUES (1)");
+
+        assertThat(events("record_id")).containsExactly("INSERT|1");
+        assertThatThrownBy(() -> db.execute("DROP EXTENSION hstore")).hasMessageContaining("depend");
+    }
+
+    @Test
+    void uninstallingLeavesTheTableAsItWas() {
+        capture("CREATE TABLE t (id int PRIMARY KEY)");
+        db.execute(Scripts.uninstall(), "INSERT INTO t VALUES (1)");
+
+        assertThat(db.value("SELECT count(*), to_regnamespace('slotless') FROM pg_trigger"))
+                .isEqualTo("0|NULL");
+    }
+}
