@@ -24,7 +24,7 @@ final class ConnectorFile {
 
     private ConnectorFile() {}
 
-    /** The settings, with {@code name} among them if the file has one, in a map that can be changed. */
+    /** The settings, with {@code name} among them, in a map that can be changed. */
     static Map<String, String> read(Path file) {
         JsonNode document = parse(file);
         JsonNode settings = document.has("config") ? document.get("config") : document;
@@ -45,6 +45,9 @@ final class ConnectorFile {
             if (!value.isNull()) {
                 config.put(setting.getKey(), value.asText());
             }
+        }
+        if (config.getOrDefault("name", "").isBlank()) {
+            throw new CommandFailure(file + " has no \"name\". Add the name that the connector has in Connect.");
         }
         return config;
     }

@@ -51,7 +51,8 @@ final class Demo {
             await("the snapshot", equal);
             console.section("The destination after the snapshot", Console.table(query(destination, EMPLOYEES)));
 
-            console.section("Changing the source", String.join(";\n", CHANGES) + ";\n\n");
+            console.section("Changing the source", String.join(";\n", CHANGES) + ";");
+            console.line("");
             for (String change : CHANGES) {
                 Sql.script(source, change);
             }
@@ -73,10 +74,7 @@ final class Demo {
     private String register(String file, Map<String, String> address) {
         Map<String, String> config = ConnectorFile.read(Checkout.root().resolve(file));
         config.putAll(address);
-        String name = config.get("name");
-        if (name == null) {
-            throw new CommandFailure(file + " has no name.");
-        }
+        String name = Objects.requireNonNull(config.get("name"));
         connectors.add(name);
         console.step("Registering " + file, () -> {
             stack.connect().put(name, config);

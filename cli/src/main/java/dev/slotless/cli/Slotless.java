@@ -18,7 +18,7 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         versionProvider = Slotless.Release.class,
         scope = ScopeType.INHERIT,
-        subcommands = {DemoCommand.class})
+        subcommands = {DemoCommand.class, SqlCommand.class})
 public final class Slotless {
     private Slotless() {}
 
