@@ -21,7 +21,7 @@ public final class PgText {
 
     private PgText() {}
 
-    /** Throws {@link DataException} if the value does not fit the schema, or the schema has no PostgreSQL form. */
+    /** Throws {@link DataException} with the reason, to which the caller adds the field and the remedy. */
     public static String of(Schema schema, Object value) {
         try {
             return logical(schema, value);
@@ -31,7 +31,7 @@ public final class PgText {
             // The cause stays out: its message may quote the value.
             throw new DataException("A " + value.getClass().getSimpleName() + " value is not a valid "
                     + describe(schema) + " (" + e.getClass().getSimpleName()
-                    + "). Check the converter and the transforms that made the record.");
+                    + ")");
         }
     }
 
@@ -63,9 +63,7 @@ public final class PgText {
             case BOOLEAN -> (Boolean) value ? "1" : "0";
             case BYTES -> "\\x" + HexFormat.of().formatHex(bytes(value));
             case ARRAY -> ArrayValues.text(schema.valueSchema(), (List<?>) value);
-            case MAP, STRUCT ->
-                throw new DataException("A " + describe(schema)
-                        + " has no PostgreSQL form. Flatten or drop the field with a transform.");
+            case MAP, STRUCT -> throw new DataException("A " + describe(schema) + " has no PostgreSQL form");
         };
     }
 

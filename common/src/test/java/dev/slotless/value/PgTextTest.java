@@ -48,11 +48,11 @@ class PgTextTest {
     }
 
     @Test
-    void aMapIsRefusedWithTheRemedy() {
+    void aMapIsRefused() {
         Schema map = SchemaBuilder.map(Schema.STRING_SCHEMA, Schema.STRING_SCHEMA);
 
         assertThatThrownBy(() -> PgText.of(map, Map.of("a", "b")))
                 .isInstanceOf(DataException.class)
-                .hasMessageContaining("transform");
+                .hasMessageContaining("map has no PostgreSQL form");
     }
 }

@@ -33,6 +33,7 @@ class ExactValuesIT {
     private static final String PITFALLS = """
             CREATE TABLE pitfalls (id int PRIMARY KEY, defaulted int DEFAULT 9, tiny numeric, pi float8, big bigint,
                 moment timestamptz, document jsonb, spans interval[], bounded int[], visits int);
+            CREATE TABLE odd_keys (amount numeric, span interval, id int, PRIMARY KEY (amount, span));
             """;
     private static final String PITFALL_ROWS = """
             INSERT INTO pitfalls VALUES
@@ -114,6 +115,20 @@ class ExactValuesIT {
             assertThat(update.before().path("document").asText()).isEqualTo(document);
             assertThat(update.after().path("document").asText()).isEqualTo(document);
         });
+    }
+
+    @Test
+    void rowsWhoseKeysHaveTheSameNearestValueStayApart() throws SQLException {
+        writeWithOddSettings("""
+                INSERT INTO odd_keys VALUES ('NaN', '1 mon', 1), (0, '1 mon', 2), ('Infinity', '1 mon', 3),
+                    ('NaN', '730:30:00', 4), (0, '730:30:00', 5);
+                DELETE FROM odd_keys WHERE id = 1;
+                UPDATE odd_keys SET amount = '-Infinity' WHERE id = 2;
+                UPDATE odd_keys SET id = 6 WHERE id = 3;
+                """);
+
+        pipeline.awaitRows("SELECT id FROM odd_keys ORDER BY id", "2", "4", "5", "6");
+        assertSameText("odd_keys", "true");
     }
 
     private static void createRandomTable(String shape, List<SampleType> types) {

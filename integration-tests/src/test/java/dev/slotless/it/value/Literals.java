@@ -6,6 +6,7 @@ import static net.jqwik.api.Arbitraries.oneOf;
 import static net.jqwik.api.Arbitraries.strings;
 import static net.jqwik.api.Combinators.combine;
 
+import dev.slotless.it.harness.TestDatabase;
 import dev.slotless.record.Json;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -85,7 +86,8 @@ final class Literals {
         Arbitrary<Integer> count = oneOf(Arbitraries.just(0), integers().between(-40, 40), integers());
         Arbitrary<String> intervals = combine(count, count, longs().between(-1L << 62, 1L << 62))
                 .as((months, days, micros) -> months + " mons " + days + " days " + micros + " microseconds");
-        types.put("interval", oneOf(intervals, pick("infinity", "-infinity", "-00:00:00.000001", "2562047788:00:54")));
+        Arbitrary<String> endless = serverVersion() >= 17 ? pick("infinity", "-infinity") : intervals;
+        types.put("interval", oneOf(intervals, intervals, endless, pick("-00:00:00.000001", "2562047788:00:54")));
         types.put("interval minute to second(2)", intervals);
         types.put("interval year", intervals);
     }
@@ -126,6 +128,12 @@ final class Literals {
                 strings().withChars("a ,;\"'\\{}()[]=>\t\r\n").ofMaxLength(6);
         Arbitrary<String> unicode = strings().withCharRange('\u0001', '\ud7ff').ofMaxLength(6);
         return oneOf(punctuation, unicode, pick("", "NULL", "null", "\\N", "\\.", "😀", " a "));
+    }
+
+    private static int serverVersion() {
+        try (TestDatabase database = TestDatabase.create()) {
+            return Integer.parseInt(database.value("SHOW server_version_num")) / 10_000;
+        }
     }
 
     private static Arbitrary<String> pick(String... texts) {
