@@ -6,6 +6,7 @@ import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.sink.change.Change;
 import dev.slotless.sink.change.Decoder;
+import dev.slotless.sink.change.RecordRefused;
 import dev.slotless.sink.change.TableNameFormat;
 import dev.slotless.sink.checkpoint.Assignment;
 import dev.slotless.sink.checkpoint.Checkpoint;
@@ -78,7 +79,21 @@ final class Applier implements AutoCloseable {
             }
             LOG.debug("Applying a batch in order, because it was refused as a whole. {}", Refusals.explain(e));
             catalog.forget();
+            applyInOrder(partitions, batch);
+        }
+    }
+
+    private void applyInOrder(Set<TopicPartition> partitions, List<SinkRecord> batch) throws SQLException {
+        try {
             commit(partitions, batch, writer::writeInOrder);
+        } catch (SQLException e) {
+            if (Failure.of(e) != Failure.DATA) {
+                throw e;
+            }
+            throw new RecordRefused(
+                    batch.get(0),
+                    null,
+                    "A deferred constraint refused the batch that it begins. " + Refusals.explain(e));
         }
     }
 

@@ -14,7 +14,7 @@ final class OffsetCommits {
 
     private final SinkTaskContext context;
     private Deadline next = Deadline.in(Duration.ZERO);
-    private boolean unreported;
+    private Deadline busy = Deadline.in(Duration.ZERO);
 
     OffsetCommits(SinkTaskContext context) {
         this.context = context;
@@ -22,22 +22,20 @@ final class OffsetCommits {
 
     /** An empty delivery can also stand for records that a transform dropped, so each one asks. */
     void delivered(boolean empty) {
-        unreported |= !empty;
         if (empty || next.passed()) {
             context.requestCommit();
             next = Deadline.in(UNDER_LOAD);
         }
-        // The worker puts a request off while its last commit is in flight, so keep it coming back until it has asked.
-        context.timeout(unreported ? QUIET_MILLIS : IDLE_MILLIS);
-    }
-
-    void reported() {
-        unreported = false;
+        // The worker puts a request off while its last commit is in flight, so it has to come back more than once.
+        if (!empty) {
+            busy = Deadline.in(UNDER_LOAD);
+        }
+        context.timeout(busy.passed() ? IDLE_MILLIS : QUIET_MILLIS);
     }
 
     /** There is work for the next delivery, even an empty one. */
     void hurry() {
-        unreported = true;
+        busy = Deadline.in(UNDER_LOAD);
         context.timeout(QUIET_MILLIS);
     }
 }

@@ -38,6 +38,8 @@ public final class SlotlessSinkTask extends SinkTask {
         retries = new Retries(config, context);
         offsetCommits = new OffsetCommits(context);
         batchSize = config.batchSize();
+        // The first poll would otherwise last until a record comes, and keep a stale lag on show.
+        offsetCommits.hurry();
     }
 
     @Override
@@ -91,7 +93,6 @@ public final class SlotlessSinkTask extends SinkTask {
     @Override
     public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
         assignment.consumed(consumed);
-        offsetCommits.reported();
         if (!retries.pending() && !assignment.trailing().isEmpty()) {
             offsetCommits.hurry();
         }
