@@ -22,7 +22,7 @@ class SinkTablesIT extends SinkTestBase {
                 CREATE TABLE numbers (id numeric PRIMARY KEY, n numeric(40,20) DEFAULT 9);
                 CREATE DOMAIN code AS varchar(3);
                 CREATE TABLE kinds (id char(3) PRIMARY KEY, grid int[], bits bit(4), c code, j json, at timestamptz);
-                CREATE TABLE prices (id int PRIMARY KEY, n numeric(10,1))
+                CREATE TABLE prices (id int PRIMARY KEY, n real)
                 """);
         BigDecimal precise = new BigDecimal("12345678901234567890.00000000000000000001");
         new Feed(
@@ -53,9 +53,10 @@ class SinkTablesIT extends SinkTestBase {
                 "ab |{}|NULL||null|NULL",
                 "abc|[0:1][1:1]={{1},{NULL}}|0101|\"\\,|{\"a\": \"\\u0000\"}|-infinity");
 
-        destination.execute("ALTER TABLE prices ALTER id TYPE numeric(10,1), ALTER n TYPE numeric(10,3)");
-        prices.create("2.5", "0.125");
-        pipeline.awaitRows("TABLE prices ORDER BY 1", "1.0|1.500", "2.5|0.125");
+        // A cast to the former type would round, and raise no error.
+        destination.execute("ALTER TABLE prices ALTER n TYPE double precision");
+        prices.create(2, "0.123456789012");
+        pipeline.awaitRows("TABLE prices ORDER BY 1", "1|1.5", "2|0.123456789012");
     }
 
     @Test
