@@ -152,17 +152,17 @@ class SinkTablesIT extends SinkTestBase {
                 "CREATE TABLE keyed (" + columns + ", PRIMARY KEY (c0))",
                 "CREATE TABLE unindexed (" + columns + ")",
                 "CREATE TABLE keyless (" + columns + ")");
-        for (Feed feed : List.of(
+        List<Feed> feeds = List.of(
                 Feed.keyed(pipeline, "keyed", names),
                 Feed.keyed(pipeline, "unindexed", names),
-                Feed.keyless(pipeline, "keyless", names))) {
-            feed.create(wide(1, 1).toArray())
-                    .create(wide(2, 1).toArray())
-                    .update(wide(1, 1), wide(1, 5))
-                    .delete(wide(2, 1).toArray());
-        }
-
+                Feed.keyless(pipeline, "keyless", names));
+        feeds.forEach(
+                feed -> feed.create(wide(1, 1).toArray()).create(wide(2, 1).toArray()));
         applyAll();
+
+        feeds.forEach(
+                feed -> feed.update(wide(1, 1), wide(1, 5)).delete(wide(2, 1).toArray()));
+        pipeline.awaitNoLag();
 
         String expected = wide(1, 5).stream().map(String::valueOf).collect(joining("|"));
         Stream.of("keyed", "unindexed", "keyless").forEach(table -> assertRows(table, expected));
