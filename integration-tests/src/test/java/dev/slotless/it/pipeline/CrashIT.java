@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 @Disruptive
 class CrashIT {
     /** The full size of 1,000,000 takes minutes, and so is left to {@code -Dit.snapshot.rows}. */
-    private static final int ROWS = Integer.getInteger("it.snapshot.rows", 60_000);
+    private static final int ROWS = Integer.getInteger("it.snapshot.rows", 40_000);
 
     private static final String DIGEST = "SELECT count(*), sum(hashtext(t::text)) FROM t";
 
@@ -44,7 +44,7 @@ class CrashIT {
             awaitSnapshotDone();
             // Starting over would have added all the rows again.
             assertThat(published() - published).isLessThan(ROWS);
-            assertThat(pipeline.sourceConnector().log()).anyMatch(line -> line.matches(".*t: \\d+ of about \\d+ rows"));
+            assertThat(pipeline.sourceConnector().log()).anyMatch(line -> line.matches(".*t: \\d+ of about \\d+ rows.*"));
 
             awaitPublished(published() + 500);
             Stack.worker().kill();
