@@ -44,7 +44,8 @@ class CrashIT {
             awaitSnapshotDone();
             // Starting over would have added all the rows again.
             assertThat(published() - published).isLessThan(ROWS);
-            assertThat(pipeline.sourceConnector().log()).anyMatch(line -> line.matches(".*t: \\d+ of about \\d+ rows.*"));
+            assertThat(pipeline.sourceConnector().log())
+                    .anyMatch(line -> line.matches(".*t: \\d+ of about \\d+ rows.*"));
 
             awaitPublished(published() + 500);
             Stack.worker().kill();

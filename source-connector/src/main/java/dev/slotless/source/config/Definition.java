@@ -89,6 +89,19 @@ final class Definition {
         add(Keys.DECIMAL_MODE, STRING, "precise", new Choice<>(DecimalMode.class), LOW, """
                 How `numeric` and `money` appear: as Connect decimals, doubles or strings.""");
         add(Keys.TOMBSTONES, BOOLEAN, true, null, LOW, "Whether a tombstone follows each delete, for compaction.");
+        add(Keys.SKIPPED_OPERATIONS, STRING, "none", null, LOW, """
+                What not to publish: any of `c` (insert), `u` (update), `d` (delete) and `t` (TRUNCATE), or `none`.""");
+        add(Keys.SCHEMA_NAMES, STRING, "none", new Choice<>(NameAdjustment.class), LOW, """
+                Makes schema names fit Avro: `avro` puts `_` for other characters, `avro_unicode` puts `_uXXXX`.""");
+        add(Keys.FIELD_NAMES, STRING, "none", new Choice<>(NameAdjustment.class), LOW, """
+                The same for field names. The sink still writes to the columns' own names.""");
+        add(Keys.TRANSACTION_METADATA, BOOLEAN, false, null, LOW, """
+                Whether to publish BEGIN and END records and fill each envelope's `transaction`. The sink needs neither.""");
+        add(Keys.TRANSACTION_TOPIC, STRING, "transaction", new NonEmptyString(), LOW, """
+                BEGIN and END records go to `<prefix>.<this>`.""");
+        add(Keys.HEARTBEAT_INTERVAL, LONG, 0L, atLeast(0), LOW, "How often to publish a heartbeat; 0 for never.");
+        add(Keys.HEARTBEAT_PREFIX, STRING, "__debezium-heartbeat", new NonEmptyString(), LOW, """
+                Heartbeats go to `<this>.<prefix>`.""");
     }
 
     private void reading() {

@@ -24,6 +24,13 @@ public final class Keys {
     public static final String TOPIC_MODE = "topic.mode";
     public static final String DECIMAL_MODE = "decimal.handling.mode";
     public static final String TOMBSTONES = "tombstones.on.delete";
+    public static final String SKIPPED_OPERATIONS = "skipped.operations";
+    public static final String SCHEMA_NAMES = "schema.name.adjustment.mode";
+    public static final String FIELD_NAMES = "field.name.adjustment.mode";
+    public static final String TRANSACTION_METADATA = "provide.transaction.metadata";
+    public static final String TRANSACTION_TOPIC = "topic.transaction";
+    public static final String HEARTBEAT_INTERVAL = "heartbeat.interval.ms";
+    public static final String HEARTBEAT_PREFIX = "topic.heartbeat.prefix";
 
     public static final String SNAPSHOT_MODE = "snapshot.mode";
     public static final String SNAPSHOT_FETCH_SIZE = "snapshot.fetch.size";

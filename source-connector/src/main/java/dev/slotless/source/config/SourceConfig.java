@@ -5,12 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.slotless.config.BadSetting;
 import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
+import dev.slotless.record.Operation;
 import dev.slotless.value.DecimalMode;
 import java.net.URLEncoder;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.types.Password;
@@ -39,14 +44,21 @@ public final class SourceConfig extends AbstractConfig {
 
     private final String url;
     private final Selection selection;
+    private final Set<Operation> skippedOperations;
 
     public SourceConfig(Map<String, String> settings) {
         super(definition(), settings, false);
         url = url();
         selection = Selection.of(this);
-        if (!topicPrefix().matches("[A-Za-z0-9._-]+")) {
-            throw new BadSetting(Keys.TOPIC_PREFIX, "Use only letters, digits, '.', '_' and '-', as topics do.");
+        skippedOperations = parseSkipped();
+        for (String key : List.of(Keys.TOPIC_PREFIX, Keys.TRANSACTION_TOPIC, Keys.HEARTBEAT_PREFIX)) {
+            if (!getString(key).matches("[A-Za-z0-9._-]+")) {
+                throw new BadSetting(key, "Use only letters, digits, '.', '_' and '-', as topics do.");
+            }
         }
+        DebeziumSettings.refused(settings).stream().findFirst().ifPresent(problem -> {
+            throw problem;
+        });
         if (raw("errors.tolerance").equalsIgnoreCase("all")) {
             throw new BadSetting(
                     "errors.tolerance",
@@ -107,6 +119,34 @@ public final class SourceConfig extends AbstractConfig {
         return getBoolean(Keys.TOMBSTONES);
     }
 
+    public Set<Operation> skippedOperations() {
+        return skippedOperations;
+    }
+
+    public NameAdjustment schemaNames() {
+        return choice(Keys.SCHEMA_NAMES, NameAdjustment.class);
+    }
+
+    public NameAdjustment fieldNames() {
+        return choice(Keys.FIELD_NAMES, NameAdjustment.class);
+    }
+
+    public boolean transactionMetadata() {
+        return getBoolean(Keys.TRANSACTION_METADATA);
+    }
+
+    public String transactionTopic() {
+        return topicPrefix() + '.' + getString(Keys.TRANSACTION_TOPIC);
+    }
+
+    public Duration heartbeatInterval() {
+        return Duration.ofMillis(getLong(Keys.HEARTBEAT_INTERVAL));
+    }
+
+    public String heartbeatTopic() {
+        return getString(Keys.HEARTBEAT_PREFIX) + '.' + topicPrefix();
+    }
+
     public SnapshotMode snapshotMode() {
         return choice(Keys.SNAPSHOT_MODE, SnapshotMode.class);
     }
@@ -134,6 +174,16 @@ public final class SourceConfig extends AbstractConfig {
     private String raw(String key) {
         @Nullable Object value = originals().get(key);
         return Objects.toString(value, "").strip();
+    }
+
+    private Set<Operation> parseSkipped() {
+        return Lists.split(getString(Keys.SKIPPED_OPERATIONS).toLowerCase(Locale.ROOT), ",").stream()
+                .filter(code -> !code.equals("none"))
+                .map(code -> Operation.of(code)
+                        .filter(operation -> operation != Operation.READ)
+                        .orElseThrow(() -> new BadSetting(
+                                Keys.SKIPPED_OPERATIONS, "'" + code + "' is not one of c, u, d, t and none.")))
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     private String url() {

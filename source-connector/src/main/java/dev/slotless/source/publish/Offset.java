@@ -31,6 +31,20 @@ public record Offset(String stream, Position position, Progress progress, Map<In
         return new Offset(stream, new Position(window, 0, 0, 0, 0), Progress.NONE, generations);
     }
 
+    Offset at(Position other) {
+        return new Offset(stream, other, progress, generations);
+    }
+
+    Offset with(Progress other) {
+        return new Offset(stream, position, other, generations);
+    }
+
+    Offset withGeneration(int tableId, long generation) {
+        Map<Integer, Long> raised = new HashMap<>(generations);
+        raised.put(tableId, generation);
+        return new Offset(stream, position, progress, Map.copyOf(raised));
+    }
+
     public static Offset parse(Map<String, ?> stored) {
         try {
             if (number(stored, "format") != FORMAT) {

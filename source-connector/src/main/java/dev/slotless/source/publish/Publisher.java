@@ -4,33 +4,32 @@ import dev.slotless.record.Mark;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
 import dev.slotless.source.config.SourceConfig;
-import java.util.HashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Takes changes in stream order, marks where transactions, windows and snapshots end, and keeps the offset. */
 public final class Publisher {
     private final RecordWriter writer;
+    private final Heartbeats heartbeats;
     private final Outlet outlet;
-    private final Position resumed;
 
-    private Progress progress;
-    private Map<Integer, Long> generations;
+    /** Its position stays the one that was resumed from, while the rest follows the changes. */
+    private Offset state;
+
     private boolean loading;
     private boolean anySnapshotRow;
     private @Nullable Draft held;
 
     public Publisher(SourceConfig config, String database, Offset resumed, Outlet outlet) {
-        this.writer = new RecordWriter(config, database, resumed, outlet);
+        Sender sender = new Sender(config.topicPrefix(), resumed, outlet);
+        this.writer = new RecordWriter(config, database, sender);
+        this.heartbeats = new Heartbeats(config, sender);
         this.outlet = outlet;
-        this.resumed = resumed.position();
-        progress = resumed.progress();
-        generations = resumed.generations();
-        anySnapshotRow = !progress.equals(Progress.NONE);
+        state = resumed;
+        anySnapshotRow = !resumed.progress().equals(Progress.NONE);
     }
 
     public Progress progress() {
-        return progress;
+        return state.progress();
     }
 
     /** Says whether snapshots are still owed. */
@@ -43,27 +42,26 @@ public final class Publisher {
             held.marks.add(Mark.TRANSACTION_END);
         }
         release();
-        // The offset that we resumed from already counts a truncate at its own position.
-        if (change.operation() == Operation.TRUNCATE && change.position().isAfter(resumed)) {
-            Map<Integer, Long> raised = new HashMap<>(generations);
-            raised.put(change.layout().tableId(), nextGeneration(change));
-            generations = Map.copyOf(raised);
+        Offset before = state;
+        if (change.operation() == Operation.TRUNCATE) {
+            state = state.withGeneration(change.layout().tableId(), generationAfter(change));
         }
-        held = new Draft(change, progress, generations);
+        held = new Draft(change, before, state);
         if (loading) {
             held.marks.add(Mark.LOADING);
         }
     }
 
     /** Window ids rise with the clock, so a replay arrives at the same generation and a fresh start at a higher one. */
-    public long nextGeneration(Change truncate) {
-        long previous = generations.getOrDefault(truncate.layout().tableId(), 0L);
-        return Math.max(previous + 1, truncate.position().window());
+    public long generationAfter(Change truncate) {
+        long previous = state.generations().getOrDefault(truncate.layout().tableId(), 0L);
+        boolean counted = !truncate.position().isAfter(state.position());
+        return counted ? previous : Math.max(previous + 1, truncate.position().window());
     }
 
     /** Adds a snapshot's record, and where the snapshot stands after it. */
     public void addFromSnapshot(Change change, Progress after, boolean firstOfTable) throws InterruptedException {
-        progress = after;
+        state = state.with(after);
         add(change);
         if (held != null) {
             held.snapshot = !firstOfTable ? "true" : anySnapshotRow ? "first_in_data_collection" : "first";
@@ -73,10 +71,10 @@ public final class Publisher {
 
     /** The last record's offset says so too, or a restart would take the table up again. */
     public void snapshotDone(long requestId, boolean lastOne) {
-        progress = new Progress(requestId, null);
+        state = state.with(new Progress(requestId, null));
         loading = !lastOne;
         if (held != null) {
-            held.progress = progress;
+            held.after = state;
             if (held.change.fromSnapshot()) {
                 held.snapshot = lastOne ? "last" : "last_in_data_collection";
             }
@@ -97,6 +95,12 @@ public final class Publisher {
     /** Hands everything to the task. Only after {@link #endWindow}, when nothing more can be learnt of the last change. */
     public void flush() throws InterruptedException {
         release();
+        outlet.flush();
+    }
+
+    /** Only after {@link #flush}. {@code behind} is a position past all that has been published. */
+    public void heartbeat(Position behind) throws InterruptedException {
+        heartbeats.send(state.at(behind));
         outlet.flush();
     }
 

@@ -17,15 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The topic and the Connect schemas of one layout. Built once, because converters cache by schema. */
 final class TableFormat {
-    static final Schema TRANSACTION = SchemaBuilder.struct()
-            .optional()
-            .name("event.block")
-            .version(1)
-            .field("id", Schema.STRING_SCHEMA)
-            .field("total_order", Schema.INT64_SCHEMA)
-            .field("data_collection_order", Schema.INT64_SCHEMA)
-            .build();
-
     private final Layout layout;
     private final String topic;
     private final List<ColumnCodec> codecs;
@@ -43,8 +34,9 @@ final class TableFormat {
                 .toList();
 
         SchemaBuilder rowFields = SchemaBuilder.struct().optional().name(names.schema(layout.table(), "Value"));
+        List<String> fields = names.fields(layout);
         for (int i = 0; i < columns.size(); i++) {
-            rowFields.field(columns.get(i).name(), codecs.get(i).schema());
+            rowFields.field(fields.get(i), codecs.get(i).schema());
         }
         row = rowFields.build();
 
@@ -67,7 +59,7 @@ final class TableFormat {
                 .field(Envelope.BEFORE, row)
                 .field(Envelope.AFTER, row)
                 .field(Envelope.SOURCE, SourceBlock.SCHEMA)
-                .field(Envelope.TRANSACTION, TRANSACTION)
+                .field(Envelope.TRANSACTION, TransactionMetadata.BLOCK)
                 .field(Envelope.OP, Schema.STRING_SCHEMA)
                 .field(Envelope.TS_MS, Schema.OPTIONAL_INT64_SCHEMA)
                 .field(Envelope.TS_US, Schema.OPTIONAL_INT64_SCHEMA)

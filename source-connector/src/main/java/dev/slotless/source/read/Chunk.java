@@ -68,7 +68,7 @@ final class Chunk {
         Cursor cursor = new Cursor(request.id(), request.table().toString(), 0, scan.order(), List.of());
         if (request.clear() || scan.layout().key().isEmpty()) {
             Change truncate = change(scan, Operation.TRUNCATE, null, 0);
-            ledger.saveGeneration(request.tableId(), publisher.nextGeneration(truncate));
+            ledger.saveGeneration(request.tableId(), publisher.generationAfter(truncate));
             publisher.addFromSnapshot(truncate, at(cursor, scan), false);
         }
         return cursor;
@@ -80,7 +80,7 @@ final class Chunk {
     }
 
     private Change change(Scan scan, Operation operation, @Nullable Row row, int bytes) {
-        Position position = new Position(window.id(), window.lastEnd() + 1, 0, ++records, 0);
+        Position position = window.chunkRow(++records);
         return new Change(scan.layout(), operation, null, row, position, micros, bytes);
     }
 }

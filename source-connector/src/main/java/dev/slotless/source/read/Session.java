@@ -1,6 +1,7 @@
 package dev.slotless.source.read;
 
 import dev.slotless.jdbc.Backoff;
+import dev.slotless.record.Position;
 import dev.slotless.source.catalog.Layouts;
 import dev.slotless.source.catalog.SnapshotQueue;
 import dev.slotless.source.catalog.SnapshotQueue.Request;
@@ -37,6 +38,8 @@ final class Session {
     private final Snapshotter snapshotter;
     private final boolean streams;
     private final Backoff idle;
+    private final Duration heartbeatInterval;
+    private final Pace heartbeats = new Pace();
     private final Pace looks = new Pace();
     private final Pace chunks = new Pace();
 
@@ -59,16 +62,20 @@ final class Session {
         snapshots = new SnapshotQueue(connection, ledger.readerId());
         publisher = new Publisher(config, connection.getCatalog(), offset, outlet);
         EventPages pages = new EventPages(connection, ledger.readerId(), layouts, config);
-        windows = new WindowReader(pages, ledger, watcher, snapshots, publisher);
+        windows = new WindowReader(pages, ledger, watcher, snapshots, publisher, config.skippedOperations());
         snapshotter = new Snapshotter(ledger, windows, layouts, publisher, config.snapshotFetchSize());
         streams = config.snapshotMode() != SnapshotMode.INITIAL_ONLY;
+        heartbeatInterval = config.heartbeatInterval();
         idle = new Backoff(1, config.pollIntervalMillis());
 
         if (stored == null) {
             watcher.snapshotAll();
         }
         look();
-        windows.publish(window, offset.position());
+        Position at = offset.position();
+        // Transaction metadata counts from the transaction's start.
+        windows.publish(
+                window, config.transactionMetadata() ? new Position(at.window(), at.lastEvent(), at.txid(), 0, 0) : at);
         publisher.flush();
     }
 
@@ -86,6 +93,9 @@ final class Session {
         }
         boolean replaying = next.isPresent() && !window.added();
         boolean chunked = !replaying && !owed.isEmpty() && chunks.due() && publishChunk();
+        if (!heartbeatInterval.isZero() && heartbeats.due(heartbeatInterval)) {
+            publisher.heartbeat(window.behind());
+        }
         if (owed.isEmpty() && !announced) {
             LOG.info(streams ? "Streaming changes; no snapshot is left to do" : "No snapshot is left to do");
         }

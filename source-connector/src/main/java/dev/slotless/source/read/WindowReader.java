@@ -9,6 +9,7 @@ import dev.slotless.source.catalog.Watcher;
 import dev.slotless.source.publish.Change;
 import dev.slotless.source.publish.Publisher;
 import java.sql.SQLException;
+import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /** Publishes the events of a window, and acts on those that stand for something that could not be logged. */
@@ -19,8 +20,16 @@ final class WindowReader {
     private final SnapshotQueue snapshots;
     private final Publisher publisher;
     private final Moves moves;
+    private final Set<Operation> skipped;
 
-    WindowReader(EventPages pages, Ledger ledger, Watcher watcher, SnapshotQueue snapshots, Publisher publisher) {
+    WindowReader(
+            EventPages pages,
+            Ledger ledger,
+            Watcher watcher,
+            SnapshotQueue snapshots,
+            Publisher publisher,
+            Set<Operation> skipped) {
+        this.skipped = skipped;
         this.pages = pages;
         this.ledger = ledger;
         this.watcher = watcher;
@@ -30,7 +39,7 @@ final class WindowReader {
     }
 
     void publish(Window window) throws SQLException, InterruptedException {
-        publish(window, new Position(window.id(), 0, 0, 0, 0));
+        publish(window, window.start());
     }
 
     void publish(Window window, Position from) throws SQLException, InterruptedException {
@@ -54,6 +63,9 @@ final class WindowReader {
             // It came and went between two looks at the catalog.
             stopUnlessExcused(event, "a partition was detached or dropped, and its rows went without events");
         }
+        if (event.cause().filter(skipped::contains).isPresent()) {
+            return;
+        }
         switch (event.operation()) {
             case "INSERT" -> moves.add(event.toChange(Operation.CREATE), partitioned);
             case "UPDATE" -> moves.add(event.toChange(Operation.UPDATE), partitioned);
@@ -61,7 +73,7 @@ final class WindowReader {
             case "MOVE" -> moves.addMove(event.toChange(Operation.UPDATE));
             case "TRUNCATE" -> {
                 Change truncate = event.toChange(Operation.TRUNCATE);
-                ledger.saveGeneration(layout.tableId(), publisher.nextGeneration(truncate));
+                ledger.saveGeneration(layout.tableId(), publisher.generationAfter(truncate));
                 moves.add(truncate, false);
             }
             case "TRUNCATE PARTITION" ->
