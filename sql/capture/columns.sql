@@ -108,17 +108,20 @@ BEGIN
 END
 $$;
 
--- A layout's columns, or p_columns in their place, with all that the connector needs to publish them.
+-- A layout's columns, or p_columns in their place, with all that the connector needs to publish them. "loose" says that
+-- the column's collation takes some different strings to be equal.
 CREATE OR REPLACE FUNCTION slotless.describe(p_layout_id integer, p_columns jsonb)
-RETURNS TABLE (number integer, name text, required boolean, key_position integer, sql_type text, type jsonb)
+RETURNS TABLE (number integer, name text, required boolean, key_position integer, sql_type text, type jsonb,
+               loose boolean)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT c.number, c.name, c.required IS TRUE, array_position(l.key, c.number::smallint),
-           coalesce(nullif(format_type(t.type, t.typmod), '???'), 'text'), slotless.type_of(t.type, t.typmod)
+           coalesce(nullif(format_type(t.type, t.typmod), '???'), 'text'), slotless.type_of(t.type, t.typmod),
+           EXISTS (SELECT FROM pg_collation WHERE oid = a.attcollation AND NOT collisdeterministic)
     FROM slotless.cdc_layouts l
     CROSS JOIN jsonb_to_recordset(coalesce(p_columns, l.columns))
         AS c (number integer, name text, type oid, typmod integer, required boolean)
+    LEFT JOIN pg_attribute a ON a.attrelid = l.relation AND a.attnum = c.number
     -- A column that is newer than its writer's snapshot was logged without a type.
-    LEFT JOIN pg_attribute a ON c.type IS NULL AND a.attrelid = l.relation AND a.attnum = c.number
     CROSS JOIN LATERAL (SELECT coalesce(c.type, nullif(a.atttypid, 0)), coalesce(c.typmod, a.atttypmod))
         AS t (type, typmod)
     WHERE l.layout_id = p_layout_id

@@ -8,6 +8,9 @@ import dev.slotless.cluster.PostgresBinaries;
 import dev.slotless.cluster.ServerOptions;
 import dev.slotless.cluster.Topics;
 import dev.slotless.cluster.Workspace;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -89,8 +92,9 @@ public final class Stack {
 
     private static LocalWorker worker(String name, String group, ServerOptions options) {
         ServerOptions withPassword = options.withEnvironment("DB_PASSWORD", PASSWORD);
-        return new LocalWorker(
-                WORKSPACE, name, KAFKA.bootstrapServers(), group, Checkout.pluginArchives(), withPassword);
+        List<Path> plugins = new ArrayList<>(Checkout.pluginArchives());
+        plugins.add(Checkout.root().resolve("test-plugins/debezium/target/plugins"));
+        return new LocalWorker(WORKSPACE, name, KAFKA.bootstrapServers(), group, plugins, withPassword);
     }
 
     /** No such name is the start of another. */

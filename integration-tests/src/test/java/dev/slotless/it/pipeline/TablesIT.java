@@ -46,6 +46,7 @@ class TablesIT {
                 INSERT INTO by_index SELECT 'c' || g, 0 FROM generate_series(1, 7) g;
                 INSERT INTO chosen SELECT g, 'c' || g, 0 FROM generate_series(1, 7) g;
                 INSERT INTO chosen_alone SELECT 'c' || g, 0 FROM generate_series(1, 7) g""");
+        pipeline.createTopic(pipeline.topic("by_citext"), 3);
         String[] tables = {"composite", "by_uuid", "by_citext", "by_index", "chosen", "chosen_alone"};
         start(Map.of("snapshot.fetch.size", "3", "message.key.columns", "public.chosen.* : Code"), tables);
 
@@ -57,6 +58,8 @@ class TablesIT {
         source.execute("UPDATE composite SET a = a + 10", "UPDATE by_citext SET name = upper(name)");
 
         pipeline.awaitEqual(tables);
+        assertThat(pipeline.records(pipeline.topic("by_citext")))
+                .allMatch(record -> record.raw().partition() == 0);
         assertThat(firstKey("composite")).isEqualTo("{\"a\":1,\"b\":\"\"}");
         assertThat(firstKey("by_index")).isEqualTo("{\"code\":\"c1\"}");
         assertThat(firstKey("chosen")).isEqualTo("{\"code\":\"c1\"}");

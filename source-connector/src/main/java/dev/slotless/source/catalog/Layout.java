@@ -6,12 +6,26 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /** A table's published columns at some time. Compares by identity. */
 public final class Layout {
 
-    /** {@code number} is the column's attnum, and {@code sqlType} its type as PostgreSQL prints it. */
-    public record Column(int number, String name, boolean required, String sqlType, PgType type) {}
+    /**
+     * One published column.
+     *
+     * @param number its attnum
+     * @param sqlType its type as PostgreSQL prints it
+     * @param looseCollation whether its collation takes some different strings to be equal
+     */
+    public record Column(
+            int number, String name, boolean required, String sqlType, PgType type, boolean looseCollation) {}
+
+    /** Types with equal values that differ in text, such as 'a' and 'A', or 0 and -0. */
+    private static final Set<String> LOOSE_TYPES = Set.of("citext", "float4", "float8", "interval", "jsonb");
+
+    /** Likewise, but only without a declared length or scale: 1.0 and 1.00. */
+    private static final Set<String> LOOSE_UNLESS_SIZED = Set.of("numeric", "bpchar");
 
     private final int tableId;
     private final TableName table;
@@ -50,6 +64,21 @@ public final class Layout {
     /** The indexes of the record key's columns. Empty for a keyless table. */
     public List<Integer> key() {
         return key;
+    }
+
+    /** Whether one row's changes always have the same record key, and so meet in one partition. */
+    public boolean hasStableKey() {
+        return !key.isEmpty()
+                && key.stream().map(columns::get).noneMatch(column -> column.looseCollation() || loose(column.type()));
+    }
+
+    private static boolean loose(PgType type) {
+        if (type instanceof PgType.Array array) {
+            return loose(array.element());
+        }
+        return type instanceof PgType.Named named
+                && (LOOSE_TYPES.contains(named.name())
+                        || (LOOSE_UNLESS_SIZED.contains(named.name()) && named.typmod() < 0));
     }
 
     /** Returns -1 for a column that is not published. */

@@ -63,14 +63,15 @@ public final class Layouts {
                 .orElseThrow();
         List<Described> described = Sql.list(
                 connection,
-                "SELECT number, name, required, sql_type, type, key_position FROM slotless.describe(?, ?::jsonb)",
+                "SELECT number, name, required, sql_type, type, key_position, loose FROM slotless.describe(?, ?::jsonb)",
                 row -> new Described(
                         new Column(
                                 row.getInt(1),
                                 row.getString(2),
                                 row.getBoolean(3),
                                 row.getString(4),
-                                type(JsonObject.parse(row.getString(5)))),
+                                type(JsonObject.parse(row.getString(5))),
+                                row.getBoolean(7)),
                         row.getInt(6)),
                 id.layoutId(),
                 id.columns());

@@ -14,6 +14,8 @@ public final class SnapshotQueue {
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotQueue.class);
 
     /**
+     * One snapshot to take.
+     *
      * @param partition the OID of the one leaf to read, or 0 for the whole table
      * @param clear whether a truncate record goes first
      */

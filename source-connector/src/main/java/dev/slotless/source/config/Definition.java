@@ -20,7 +20,6 @@ import dev.slotless.value.DecimalMode;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.NonEmptyString;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigDef.Validator;
 import org.jspecify.annotations.Nullable;
 
@@ -120,7 +119,7 @@ final class Definition {
 
     private void add(
             String key,
-            Type type,
+            ConfigDef.Type type,
             @Nullable Object fallback,
             @Nullable Validator validator,
             Importance importance,

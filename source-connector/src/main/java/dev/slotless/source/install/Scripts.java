@@ -1,7 +1,6 @@
 package dev.slotless.source.install;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.slotless.jdbc.Sql;
@@ -9,9 +8,6 @@ import dev.slotless.source.catalog.Candidate;
 import dev.slotless.source.config.Selection;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -94,10 +90,6 @@ public final class Scripts {
     }
 
     private static String file(String name) {
-        try (InputStream in = requireNonNull(Scripts.class.getResourceAsStream(name + ".sql"), name)) {
-            return new String(in.readAllBytes(), UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Sql.resource(Scripts.class, name + ".sql");
     }
 }

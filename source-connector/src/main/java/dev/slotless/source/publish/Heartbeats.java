@@ -21,12 +21,12 @@ final class Heartbeats {
             .build();
 
     private final Sender sender;
-    private final String topic;
+    private final Route topic;
     private final Struct key;
 
     Heartbeats(SourceConfig config, Sender sender) {
         this.sender = sender;
-        topic = config.heartbeatTopic();
+        topic = new Route(config.heartbeatTopic(), true);
         key = new Struct(KEY).put("serverName", config.topicPrefix());
     }
 

@@ -119,13 +119,13 @@ final class RecordWriter {
             }
             SourceBlock.stamp(value, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
             Struct key = format.key(after == null ? before : after);
-            sender.send(offset, format.topic(), key, value, headers, draft.change.bytes());
+            sender.send(offset, format.route(), key, value, headers, draft.change.bytes());
         }
 
         void tombstone(@Nullable Headers headers) throws InterruptedException {
             Struct key = format.key(draft.change.before());
             if (tombstones && key != null) {
-                sender.send(draft.offset(TOMBSTONE), format.topic(), key, null, headers, 0);
+                sender.send(draft.offset(TOMBSTONE), format.route(), key, null, headers, 0);
             }
         }
 

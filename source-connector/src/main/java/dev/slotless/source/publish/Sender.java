@@ -20,7 +20,7 @@ final class Sender {
 
     void send(
             Offset offset,
-            String topic,
+            Route route,
             @Nullable Struct key,
             @Nullable Struct value,
             @Nullable Headers headers,
@@ -28,24 +28,23 @@ final class Sender {
             throws InterruptedException {
         // A restart reads the change that it stopped in again, and sends only the parts that are left.
         if (offset.position().isAfter(resumed.position())) {
-            outlet.add(record(offset, topic, key, value, headers), offset, bytes);
+            outlet.add(record(offset, route, key, value, headers), offset, bytes);
         }
     }
 
     /** For a record that may repeat the last position, and must only not go back from it. */
-    void sendAtLeastAt(Offset offset, String topic, Struct key, Struct value) throws InterruptedException {
+    void sendAtLeastAt(Offset offset, Route route, Struct key, Struct value) throws InterruptedException {
         Offset latest = offset.position().isAfter(resumed.position()) ? offset : resumed;
-        outlet.add(record(latest, topic, key, value, null), latest, 0);
+        outlet.add(record(latest, route, key, value, null), latest, 0);
     }
 
     private SourceRecord record(
-            Offset offset, String topic, @Nullable Struct key, @Nullable Struct value, @Nullable Headers headers) {
+            Offset offset, Route route, @Nullable Struct key, @Nullable Struct value, @Nullable Headers headers) {
         return new SourceRecord(
                 partition,
                 offset.toMap(),
-                topic,
-                // Without a key, only one partition keeps the order.
-                key == null ? Integer.valueOf(0) : null,
+                route.topic(),
+                key != null && route.byKey() ? null : Integer.valueOf(0),
                 key == null ? null : key.schema(),
                 key,
                 value == null ? null : value.schema(),

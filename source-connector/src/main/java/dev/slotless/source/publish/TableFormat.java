@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The topic and the Connect schemas of one layout. Built once, because converters cache by schema. */
 final class TableFormat {
     private final Layout layout;
-    private final String topic;
+    private final Route route;
     private final List<ColumnCodec> codecs;
     private final Schema row;
     private final @Nullable Schema key;
@@ -27,7 +27,7 @@ final class TableFormat {
     /** With {@code allOptional}, for a row that has a NULL where the catalog promised none. */
     TableFormat(Layout layout, Names names, DecimalMode decimals, boolean allOptional) {
         this.layout = layout;
-        topic = names.topic(layout.table());
+        route = new Route(names.topic(layout.table()), layout.hasStableKey());
         List<Column> columns = layout.columns();
         codecs = columns.stream()
                 .map(column -> ColumnCodec.of(column.type(), allOptional || !column.required(), decimals))
@@ -67,8 +67,8 @@ final class TableFormat {
                 .build();
     }
 
-    String topic() {
-        return topic;
+    Route route() {
+        return route;
     }
 
     Schema envelope() {

@@ -54,13 +54,13 @@ final class TransactionMetadata {
             .build();
 
     private final Sender sender;
-    private final String topic;
+    private final Route topic;
     private final Map<TableName, Long> counts = new LinkedHashMap<>();
     private long total;
 
     TransactionMetadata(String topic, Sender sender) {
         this.sender = sender;
-        this.topic = topic;
+        this.topic = new Route(topic, true);
     }
 
     /** Counts an envelope and returns its {@code transaction} block. The first of a transaction sends BEGIN. */
