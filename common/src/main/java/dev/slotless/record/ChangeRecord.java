@@ -40,13 +40,25 @@ public record ChangeRecord(
     /** A change's place among the others. Positions compare only within one stream. */
     public record Sequence(String stream, Position position) {}
 
+    /** Gives a schema to a row that came without one. */
+    @FunctionalInterface
+    public interface RowReader {
+        /** The fields named in {@code exact} are overridden, so their values need not be read. */
+        Struct read(Map<?, ?> row, Set<String> exact);
+    }
+
     /**
      * Reads a key and a value as a converter hands them over. A tombstone is no change: do not pass one.
      *
      * @throws org.apache.kafka.connect.errors.DataException if they are no change record; it quotes no row value
      */
     public static ChangeRecord of(@Nullable Object key, Object value) {
-        return EnvelopeReader.read(key, value);
+        return EnvelopeReader.read(key, value, EnvelopeReader.SCHEMAS_ONLY);
+    }
+
+    /** Like {@link #of(Object, Object)}, and also takes a value without a schema, whose rows go through a reader. */
+    public static ChangeRecord of(@Nullable Object key, Object value, RowReader rows) {
+        return EnvelopeReader.read(key, value, rows);
     }
 
     /** Leaves out the key and the rows, so that a change is safe to log. */

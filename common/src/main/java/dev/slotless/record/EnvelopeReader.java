@@ -1,27 +1,36 @@
 package dev.slotless.record;
 
 import dev.slotless.record.ChangeRecord.Image;
+import dev.slotless.record.ChangeRecord.RowReader;
 import dev.slotless.record.ChangeRecord.Sequence;
 import dev.slotless.record.Envelope.Source;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /** Checks an envelope and takes it apart. */
 final class EnvelopeReader {
+    static final RowReader SCHEMAS_ONLY = (row, exact) -> {
+        throw new DataException("The record's value has no schema. Write and read it with schemas enabled");
+    };
+
+    private static final Set<String> WRAPPER = Set.of("schema", "payload");
     private static final String SEND_ENVELOPES =
             "Send whole change envelopes: remove transforms that unwrap or cut them";
 
     private EnvelopeReader() {}
 
-    static ChangeRecord read(@Nullable Object key, Object value) {
-        Struct envelope = struct("value", value);
-        Struct source = required(envelope, Envelope.SOURCE, Struct.class);
-        Integer format = optional(source, Source.FORMAT, Integer.class);
-        if (format != null && format > Source.CURRENT_FORMAT) {
+    static ChangeRecord read(@Nullable Object key, Object value, RowReader rows) {
+        Object envelope = object("value", value);
+        Object source = required(envelope, Envelope.SOURCE, envelope instanceof Map ? Map.class : Struct.class);
+        Number format = optional(source, Source.FORMAT, Number.class);
+        if (format != null && format.longValue() > Source.CURRENT_FORMAT) {
             throw new DataException("The record has format " + format + ", and this version of Slotless reads up to "
                     + Source.CURRENT_FORMAT + ". Upgrade it");
         }
@@ -30,11 +39,13 @@ final class EnvelopeReader {
                         "The record's op is none of c, u, d, r and t. Keep such records out with a Filter transform"));
         Map<?, ?> exact = optional(source, Source.EXACT, Map.class);
         Long millis = optional(source, Envelope.TS_MS, Long.class);
+        Image before = image(envelope, Envelope.BEFORE, exact, rows);
+        Image after = image(envelope, Envelope.AFTER, exact, rows);
         return new ChangeRecord(
                 operation,
-                key == null ? null : struct("key", key),
-                image(envelope, Envelope.BEFORE, exact),
-                image(envelope, Envelope.AFTER, exact),
+                key(key, after == null ? before : after),
+                before,
+                after,
                 optional(source, Source.DB, String.class),
                 optional(source, Source.SCHEMA, String.class),
                 required(source, Source.TABLE, String.class),
@@ -44,22 +55,50 @@ final class EnvelopeReader {
                 optional(source, Source.GENERATION, Long.class));
     }
 
-    private static Struct struct(String part, Object data) {
-        if (data instanceof Struct struct) {
-            return struct;
+    /** A struct, or the map that a converter makes of one without its schema. */
+    private static Object object(String part, Object data) {
+        if (data instanceof Map<?, ?> map && map.keySet().equals(WRAPPER) && map.get("schema") instanceof Map) {
+            throw new DataException("The record's " + part + " was written with its schema. Set " + part
+                    + ".converter.schemas.enable=true");
         }
-        throw new DataException("The record's " + part + " is not a struct with a schema. Set " + part
-                + ".converter to the converter that wrote it, with schemas enabled");
+        if (data instanceof Struct || data instanceof Map) {
+            return data;
+        }
+        throw new DataException("The record's " + part + " is not a struct or a JSON object. Set " + part
+                + ".converter to the converter that wrote it");
     }
 
-    private static @Nullable Image image(Struct envelope, String name, @Nullable Map<?, ?> exact) {
-        Struct fields = optional(envelope, name, Struct.class);
-        if (fields == null) {
+    /** A key without a schema is taken from the row, where the same fields have one. */
+    private static @Nullable Struct key(@Nullable Object key, @Nullable Image row) {
+        if (key == null || object("key", key) instanceof Struct) {
+            return (Struct) key;
+        }
+        if (row == null) {
             return null;
         }
-        if (exact == null) {
-            return new Image(fields, Map.of());
+        SchemaBuilder schema = SchemaBuilder.struct();
+        for (Object name : ((Map<?, ?>) key).keySet()) {
+            Field field = row.fields().schema().field(String.valueOf(name));
+            if (field == null) {
+                throw new DataException("The record's key has the field '" + name
+                        + "', which its row lacks. Remove the transform that adds or drops it");
+            }
+            schema.field(field.name(), field.schema());
         }
+        Struct struct = new Struct(schema.build());
+        schema.fields().forEach(field -> struct.put(field.name(), row.fields().getWithoutDefault(field.name())));
+        return struct;
+    }
+
+    private static @Nullable Image image(Object envelope, String name, @Nullable Map<?, ?> exact, RowReader rows) {
+        Map<String, String> texts = exact == null ? Map.of() : texts(name, exact);
+        Struct fields = field(envelope, name) instanceof Map<?, ?> row
+                ? rows.read(row, texts.keySet())
+                : optional(envelope, name, Struct.class);
+        return fields == null ? null : new Image(fields, texts);
+    }
+
+    private static Map<String, String> texts(String name, Map<?, ?> exact) {
         String prefix = name + '.';
         Map<String, String> texts = new HashMap<>();
         exact.forEach((path, text) -> {
@@ -67,10 +106,10 @@ final class EnvelopeReader {
                 texts.put(field.substring(prefix.length()), string);
             }
         });
-        return new Image(fields, texts);
+        return texts;
     }
 
-    private static @Nullable Sequence sequence(Struct source) {
+    private static @Nullable Sequence sequence(Object source) {
         String stream = optional(source, Source.STREAM, String.class);
         try {
             return stream == null
@@ -81,20 +120,27 @@ final class EnvelopeReader {
         }
     }
 
-    private static <T> T required(Struct struct, String name, Class<T> type) {
-        T value = optional(struct, name, type);
+    private static <T> T required(Object object, String name, Class<? extends T> type) {
+        T value = optional(object, name, type);
         if (value == null) {
             throw new DataException("The record has no field '" + name + "'. " + SEND_ENVELOPES);
         }
         return value;
     }
 
-    private static <T> @Nullable T optional(Struct struct, String name, Class<T> type) {
-        Object value = struct.schema().field(name) == null ? null : struct.getWithoutDefault(name);
+    private static <T> @Nullable T optional(Object object, String name, Class<T> type) {
+        Object value = field(object, name);
         if (value != null && !type.isInstance(value)) {
             throw new DataException(
                     "The record's field '" + name + "' is no " + type.getSimpleName() + ". " + SEND_ENVELOPES);
         }
         return type.cast(value);
+    }
+
+    private static @Nullable Object field(Object object, String name) {
+        if (object instanceof Struct struct) {
+            return struct.schema().field(name) == null ? null : struct.getWithoutDefault(name);
+        }
+        return ((Map<?, ?>) object).get(name);
     }
 }

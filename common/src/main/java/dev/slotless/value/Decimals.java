@@ -8,18 +8,23 @@ import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
 
 /** {@code numeric} and {@code money}, in each {@link DecimalMode}. */
 final class Decimals {
+    static final int MAX_SCALE = 16_383;
+
     private static final int TYPMOD_HEADER = 4;
-    private static final int MAX_SCALE = 16_383;
-    private static final int MONEY_SCALE = 2;
+    private static final Size MONEY = new Size(19, 2);
+
+    /** A type's precision and scale as they are published. */
+    record Size(int precision, int scale) {}
 
     private Decimals() {}
 
     static Mapping numeric(int typmod, DecimalMode mode) {
         return switch (mode) {
-            case PRECISE -> typmod < TYPMOD_HEADER ? variableScale() : fixedScale(typmod - TYPMOD_HEADER);
+            case PRECISE -> typmod < TYPMOD_HEADER ? variableScale() : fixedScale(size(typmod));
             case DOUBLE ->
                 new Mapping(SchemaBuilder.float64(), "0", (schema, text) -> new Encoded(Double.valueOf(text), false));
             case STRING -> new Mapping(SchemaBuilder.string(), "0", (schema, text) -> asString(text));
@@ -28,7 +33,7 @@ final class Decimals {
 
     /** Money is a numeric once {@code -$1,234.56} has lost its symbol and its commas. */
     static Mapping money(DecimalMode mode) {
-        Mapping plain = mode == DecimalMode.PRECISE ? scaled(MONEY_SCALE) : numeric(-1, mode);
+        Mapping plain = mode == DecimalMode.PRECISE ? scaled(MONEY.scale()) : numeric(-1, mode);
         return new Mapping(
                 plain.schema(),
                 plain.zero(),
@@ -41,13 +46,25 @@ final class Decimals {
         return new BigDecimal(unscaled, (Integer) decimal.getWithoutDefault("scale")).toPlainString();
     }
 
-    private static Mapping fixedScale(int modifier) {
+    /** Null for a numeric of any size. */
+    static @Nullable Size size(PgType.Named type) {
+        if (type.name().equals("money")) {
+            return MONEY;
+        }
+        return type.typmod() < TYPMOD_HEADER ? null : size(type.typmod());
+    }
+
+    private static Size size(int typmod) {
+        int modifier = typmod - TYPMOD_HEADER;
         int precision = modifier >> 16;
         int scale = (modifier << 21) >> 21; // eleven bits, signed
         // Avro wants 0 <= scale <= precision, so numeric(2,-3) and numeric(2,5) are widened to (5,0) and (5,5).
-        int digits = scale < 0 ? precision - scale : Math.max(precision, scale);
-        Mapping mapping = scaled(Math.max(scale, 0));
-        mapping.schema().parameter("connect.decimal.precision", Integer.toString(digits));
+        return new Size(scale < 0 ? precision - scale : Math.max(precision, scale), Math.max(scale, 0));
+    }
+
+    private static Mapping fixedScale(Size size) {
+        Mapping mapping = scaled(size.scale());
+        mapping.schema().parameter("connect.decimal.precision", Integer.toString(size.precision()));
         return mapping;
     }
 

@@ -50,8 +50,19 @@ class ChangeRecordTest {
     }
 
     @Test
+    void aKeyWithoutASchemaIsTakenFromTheRow() {
+        Struct value = envelope("c", Map.of("table", "t"));
+
+        assertThat(ChangeRecord.of(Map.of("id", "private value"), value).key()).isEqualTo(ROW);
+        assertThatThrownBy(() -> ChangeRecord.of(Map.of("other", 1L), value))
+                .hasMessageContaining("'other', which its row lacks");
+    }
+
+    @Test
     void refusesWhatIsNoChangeWithARemedy() {
-        assertRefused(Map.of("op", "c"), "schemas enabled");
+        assertRefused(Map.of("op", "c", "after", Map.of(), "source", Map.of("table", "t")), "schemas enabled");
+        assertRefused(Map.of("schema", Map.of(), "payload", Map.of()), "value.converter.schemas.enable=true");
+        assertRefused("private value", "Set value.converter");
         assertRefused(ROW, "no field 'source'");
         assertRefused(envelope("m", Map.of("table", "t")), "op is none of");
         assertRefused(envelope("c", Map.of("table", 1)), "'table' is no String");

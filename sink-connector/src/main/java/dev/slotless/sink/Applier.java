@@ -7,6 +7,8 @@ import dev.slotless.jdbc.TableName;
 import dev.slotless.sink.change.Change;
 import dev.slotless.sink.change.Decoder;
 import dev.slotless.sink.change.RecordRefused;
+import dev.slotless.sink.change.SchemalessRows;
+import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
 import dev.slotless.sink.checkpoint.Assignment;
 import dev.slotless.sink.checkpoint.Checkpoint;
@@ -48,6 +50,7 @@ final class Applier implements AutoCloseable {
     private final Checkpoints checkpoints;
     private final Generations generations;
     private final TableNameFormat tableNames;
+    private final SchemalessRows schemaless;
     private final Catalog catalog = new Catalog();
     private final Writer writer = new Writer();
     private Deadline nextReview = Deadline.in(REVIEW_INTERVAL);
@@ -55,6 +58,7 @@ final class Applier implements AutoCloseable {
     Applier(SinkConfig config, Assignment assignment) {
         this.assignment = assignment;
         destination = new Destination(config);
+        schemaless = SchemalessSettings.rows(config);
         checkpoints = new Checkpoints(config.connectorName(), assignment);
         generations = new Generations(config.connectorName());
         tableNames = config.tableNameFormat();
@@ -115,7 +119,7 @@ final class Applier implements AutoCloseable {
     private void commit(Set<TopicPartition> partitions, List<SinkRecord> batch, Strategy strategy) throws SQLException {
         assignment.committed(destination.transact(connection -> {
             Map<TopicPartition, Checkpoint> locked = checkpoints.lock(connection, partitions);
-            List<Change> changes = newChanges(batch, locked);
+            List<Change> changes = schemaless.fill(connection, newChanges(batch, locked));
             if (!changes.isEmpty()) {
                 Map<TableName, Table> tables = catalog.resolve(connection, changes);
                 strategy.write(connection, generations.admit(connection, changes, tables), tables);

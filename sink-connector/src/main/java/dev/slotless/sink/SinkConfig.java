@@ -3,6 +3,7 @@ package dev.slotless.sink;
 import dev.slotless.config.BadSetting;
 import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
+import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -49,6 +50,7 @@ final class SinkConfig extends AbstractConfig {
         defineConnection(definition, "Connection");
         defineApplying(definition, "Applying");
         defineRetries(definition, "Retries");
+        SchemalessSettings.define(definition, "JSON without schemas");
         return definition;
     }
 

@@ -1,12 +1,18 @@
 package dev.slotless.sink.change;
 
 import dev.slotless.record.ChangeRecord;
+import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /** Reads records and routes them to tables. */
 public final class Decoder {
+    /** Stands for a row without a schema until its table is known and {@link SchemalessRows} reads it. */
+    private static final Struct UNREAD = new Struct(SchemaBuilder.struct().build());
+
     private final TableNameFormat format;
     private final String defaultSchema;
 
@@ -22,7 +28,9 @@ public final class Decoder {
             return Optional.empty();
         }
         try {
-            ChangeRecord event = ChangeRecord.of(record.key(), record.value());
+            ChangeRecord event = record.value() instanceof Map
+                    ? ChangeRecord.of(null, record.value(), (row, exact) -> UNREAD)
+                    : ChangeRecord.of(record.key(), record.value());
             String schema = event.schema() == null ? defaultSchema : event.schema();
             return Optional.of(
                     new Change(record, event, format.apply(record.topic(), schema, event.table(), defaultSchema)));
