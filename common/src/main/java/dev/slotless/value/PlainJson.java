@@ -59,6 +59,7 @@ public record PlainJson(TimeUnit timeUnit, DecimalFormat decimalFormat) {
             case "numeric", "money" -> PlainDecimals.text(type, decimalFormat, json);
             case "date" -> Timestamps.dateText(days(as(Long.class, json)));
             case "time", "timestamp" -> PgText.of(schema(inUnit(type)), as(Long.class, json));
+            case "timestamptz" -> PgText.of(schema(type), as(String.class, json));
             case "interval" -> Times.clockText(as(Long.class, json));
             case "bytea" -> PgText.of(Schema.BYTES_SCHEMA, base64(json));
             case "bit", "varbit" ->
