@@ -14,7 +14,11 @@ import dev.slotless.sink.checkpoint.Assignment;
 import dev.slotless.sink.checkpoint.Checkpoint;
 import dev.slotless.sink.checkpoint.Checkpoints;
 import dev.slotless.sink.checkpoint.Generations;
+import dev.slotless.sink.evolution.Attempt;
+import dev.slotless.sink.evolution.Evolution;
+import dev.slotless.sink.evolution.Unsettled;
 import dev.slotless.sink.table.Catalog;
+import dev.slotless.sink.table.Placed;
 import dev.slotless.sink.table.Table;
 import dev.slotless.sink.write.Refusals;
 import dev.slotless.sink.write.Writer;
@@ -42,7 +46,7 @@ final class Applier implements AutoCloseable {
     /** One of the {@link Writer}'s ways to write. */
     @FunctionalInterface
     private interface Strategy {
-        void write(Connection connection, List<Change> changes, Map<TableName, Table> tables) throws SQLException;
+        void write(Connection connection, List<Placed> changes) throws SQLException;
     }
 
     private final Assignment assignment;
@@ -51,6 +55,7 @@ final class Applier implements AutoCloseable {
     private final Generations generations;
     private final TableNameFormat tableNames;
     private final SchemalessRows schemaless;
+    private final Evolution evolution;
     private final Catalog catalog = new Catalog();
     private final Writer writer = new Writer();
     private Deadline nextReview = Deadline.in(REVIEW_INTERVAL);
@@ -62,6 +67,7 @@ final class Applier implements AutoCloseable {
         checkpoints = new Checkpoints(config.connectorName(), assignment);
         generations = new Generations(config.connectorName());
         tableNames = config.tableNameFormat();
+        evolution = new Evolution(config.connectorName(), config.schemaEvolution(), catalog);
     }
 
     /** Takes over the partitions that are new to this task, or whose checkpoint went back. */
@@ -76,7 +82,7 @@ final class Applier implements AutoCloseable {
         Set<TopicPartition> partitions =
                 batch.stream().map(Assignment::partitionOf).collect(toCollection(HashSet::new));
         try {
-            commit(partitions, batch, writer::writeFolded);
+            commit(partitions, batch, writer::writeFolded, new Attempt(false));
         } catch (SQLException e) {
             if (Failure.of(e).isTransient()) {
                 throw e;
@@ -89,7 +95,7 @@ final class Applier implements AutoCloseable {
 
     private void applyInOrder(Set<TopicPartition> partitions, List<SinkRecord> batch) throws SQLException {
         try {
-            commit(partitions, batch, writer::writeInOrder);
+            commit(partitions, batch, writer::writeInOrder, new Attempt(true));
         } catch (SQLException e) {
             if (Failure.of(e) != Failure.DATA) {
                 throw e;
@@ -105,7 +111,7 @@ final class Applier implements AutoCloseable {
     void tend() throws SQLException {
         Set<TopicPartition> trailing = assignment.trailing();
         if (!trailing.isEmpty()) {
-            commit(trailing, List.of(), writer::writeFolded);
+            commit(trailing, List.of(), writer::writeFolded, new Attempt(false));
         }
         if (nextReview.passed()) {
             destination.transact(connection -> {
@@ -116,13 +122,31 @@ final class Applier implements AutoCloseable {
         }
     }
 
-    private void commit(Set<TopicPartition> partitions, List<SinkRecord> batch, Strategy strategy) throws SQLException {
+    /** Each new beginning has a lock or a committed preparation more than the last, so there are few. */
+    private void commit(Set<TopicPartition> partitions, List<SinkRecord> batch, Strategy strategy, Attempt attempt)
+            throws SQLException {
+        while (true) {
+            try {
+                transact(partitions, batch, strategy, attempt);
+                return;
+            } catch (Unsettled e) {
+                destination.transact(connection -> {
+                    attempt.prepare(connection);
+                    return true;
+                });
+            }
+        }
+    }
+
+    private void transact(Set<TopicPartition> partitions, List<SinkRecord> batch, Strategy strategy, Attempt attempt)
+            throws SQLException {
         assignment.committed(destination.transact(connection -> {
             Map<TopicPartition, Checkpoint> locked = checkpoints.lock(connection, partitions);
             List<Change> changes = schemaless.fill(connection, newChanges(batch, locked));
             if (!changes.isEmpty()) {
-                Map<TableName, Table> tables = catalog.resolve(connection, changes);
-                strategy.write(connection, generations.admit(connection, changes, tables), tables);
+                Map<TableName, Table> tables = evolution.tables(connection, changes, attempt);
+                List<Change> admitted = generations.admit(connection, changes, tables);
+                strategy.write(connection, evolution.place(connection, admitted, tables, attempt));
             }
             checkpoints.save(connection, locked);
             return locked;

@@ -5,6 +5,7 @@ import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
 import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
+import dev.slotless.sink.evolution.Mode;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -30,6 +31,7 @@ final class SinkConfig extends AbstractConfig {
     static final String PASSWORD = CONNECTION_PREFIX + "password";
     static final String TABLE_NAME_FORMAT = "table.name.format";
     static final String APPLY_MODE = "apply.mode";
+    static final String SCHEMA_EVOLUTION = "schema.evolution";
     static final String BATCH_SIZE = "batch.size";
     static final String MAX_RETRIES = "max.retries";
     static final String RETRY_BACKOFF = "retry.backoff.ms";
@@ -127,7 +129,21 @@ final class SinkConfig extends AbstractConfig {
                         group,
                         3,
                         Width.SHORT,
-                        "Batch size");
+                        "Batch size")
+                .define(
+                        SCHEMA_EVOLUTION,
+                        ConfigDef.Type.STRING,
+                        "none",
+                        new Choice<>(Mode.class),
+                        Importance.HIGH,
+                        "`none` stops with the statements to run when a table does not fit its records. `basic`"
+                                + " creates schemas, types, tables and columns. `full` also follows renames and"
+                                + " retypes, and drops `NOT NULL` where the source no longer has a value. None drops"
+                                + " data.",
+                        group,
+                        4,
+                        Width.SHORT,
+                        "Schema evolution");
     }
 
     private static void defineRetries(ConfigDef definition, String group) {
@@ -212,6 +228,10 @@ final class SinkConfig extends AbstractConfig {
 
     TableNameFormat tableNameFormat() {
         return new TableNameFormat(getString(TABLE_NAME_FORMAT));
+    }
+
+    Mode schemaEvolution() {
+        return new Choice<>(Mode.class).parse(SCHEMA_EVOLUTION, getString(SCHEMA_EVOLUTION));
     }
 
     int batchSize() {

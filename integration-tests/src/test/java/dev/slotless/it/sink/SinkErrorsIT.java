@@ -23,7 +23,7 @@ class SinkErrorsIT extends SinkTestBase {
         pipeline.startSink();
         assertThat(sink.awaitFailure()).contains(record + "0 to table public.t", "does not exist", "table.name.format");
 
-        assertThat(failureAfter("CREATE TABLE t (id int PRIMARY KEY)")).contains("lacks the columns [v]");
+        assertThat(failureAfter("CREATE TABLE t (id int PRIMARY KEY)")).contains("ADD COLUMN \"v\" text;");
         assertThat(failureAfter("ALTER TABLE t ADD v int")).contains(record + "1 to table public.t", "22P02");
         assertThat(failureAfter("CREATE DOMAIN short AS varchar(3); ALTER TABLE t ALTER v TYPE short"))
                 .contains(record + "1", "too long");

@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 /** One connector's rows of {@code cdc_checkpoint}. Every method works inside the caller's transaction. */
 public final class CheckpointTable {
     /** The tables that the sink keeps for itself. */
-    public static final List<String> NAMES = List.of("cdc_checkpoint", "cdc_generation");
+    public static final List<String> NAMES = List.of("cdc_checkpoint", "cdc_generation", "cdc_columns");
 
     /** The first key of the sink's advisory locks, "SLOT" in ASCII. The second is a table's OID, or 0. */
     static final int LOCK_SPACE = 0x534C4F54;

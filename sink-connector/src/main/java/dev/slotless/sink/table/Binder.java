@@ -6,22 +6,20 @@ import dev.slotless.record.ChangeRecord.Image;
 import dev.slotless.record.Envelope;
 import dev.slotless.record.Operation;
 import dev.slotless.sink.change.Change;
-import dev.slotless.sink.table.Table.Column;
 import dev.slotless.value.PgText;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
-/** Matches a change's fields with a table's columns, and turns its values into text. */
+/** Turns a change's values into text, in the order of the columns that they go to. */
 public final class Binder {
-    private record Shape(Table table, Schema row, @Nullable Schema key) {}
+    private record Shape(Placement placement, @Nullable Schema key) {}
 
     private record Bound(Shape shape, Binding binding) {}
 
@@ -29,21 +27,29 @@ public final class Binder {
     private final Hazards hazards = new Hazards();
 
     /** Consecutive changes of one table and shape get the same {@link Binding}. */
-    public Row bind(Change change, Table table) {
+    public Row bind(Change change, Placement placement) {
         ChangeRecord event = change.event();
         Operation operation = event.operation();
-        Image image = operation == Operation.DELETE ? before(change) : present(change, event.after(), Envelope.AFTER);
+        Image image = image(change);
+        List<Field> fields = placement.fields();
         Schema keySchema = event.key() == null ? null : event.key().schema();
-        Binding binding = binding(change, new Shape(table, image.fields().schema(), keySchema));
+        Binding binding = binding(change, new Shape(placement, keySchema));
         if (operation == Operation.DELETE) {
-            return new Row(binding, operation, texts(change, image, binding.key()), List.of());
+            return new Row(binding, operation, texts(change, image, fields, binding.key()), List.of());
         }
         boolean needsOldRow = operation == Operation.UPDATE && binding.key().isEmpty();
         return new Row(
                 binding,
                 operation,
-                needsOldRow ? texts(change, oldRow(change, image), List.of()) : List.of(),
-                texts(change, image, List.of()));
+                needsOldRow ? texts(change, oldRow(change, image), fields, List.of()) : List.of(),
+                texts(change, image, fields, List.of()));
+    }
+
+    /** The row that a change is about: the old one of a delete, and otherwise the new one. */
+    public static Image image(Change change) {
+        return change.event().operation() == Operation.DELETE
+                ? before(change)
+                : present(change, change.event().after(), Envelope.AFTER);
     }
 
     private static Image oldRow(Change change, Image after) {
@@ -68,45 +74,33 @@ public final class Binder {
     private Binding binding(Change change, Shape shape) {
         Bound bound = latest.get(change.destination());
         if (bound == null || !bound.shape().equals(shape)) {
-            bound = new Bound(shape, new Binding(shape.table(), columns(change, shape), key(change, shape)));
+            Placement placement = shape.placement();
+            bound = new Bound(shape, new Binding(placement.table(), placement.columns(), key(change, shape)));
             latest.put(change.destination(), bound);
             hazards.warnOf(bound.binding());
         }
         return bound.binding();
     }
 
-    private static List<Column> columns(Change change, Shape shape) {
-        Map<String, Column> columns = shape.table().columns();
-        List<String> names = shape.row().fields().stream().map(Field::name).toList();
-        List<String> missing =
-                names.stream().filter(name -> !columns.containsKey(name)).toList();
-        if (!missing.isEmpty()) {
-            throw change.refused("The table lacks the columns " + missing + ". Add them with ALTER TABLE "
-                    + change.destination().quoted() + " ADD COLUMN");
-        }
-        return names.stream()
-                .map(name -> Objects.requireNonNull(columns.get(name)))
-                .toList();
-    }
-
     /** The key's values are taken from the row, because only there do they have their exact text. */
     private static List<Integer> key(Change change, Shape shape) {
+        List<String> names =
+                shape.placement().fields().stream().map(Field::name).toList();
         List<Integer> places = new ArrayList<>();
         for (Field keyField :
                 shape.key() == null ? List.<Field>of() : shape.key().fields()) {
-            Field field = shape.row().field(keyField.name());
-            if (field == null) {
+            int place = names.indexOf(keyField.name());
+            if (place < 0) {
                 throw change.refused("Its key has the field '" + keyField.name()
                         + "', which its row lacks. Remove the transform that adds or drops it");
             }
-            places.add(field.index());
+            places.add(place);
         }
         return List.copyOf(places);
     }
 
     /** The texts at the given places and null elsewhere, or all of them if no place is given. */
-    private static List<@Nullable String> texts(Change change, Image image, List<Integer> places) {
-        List<Field> fields = image.fields().schema().fields();
+    private static List<@Nullable String> texts(Change change, Image image, List<Field> fields, List<Integer> places) {
         @Nullable String[] texts = new String[fields.size()];
         for (int place = 0; place < texts.length; place++) {
             if (places.isEmpty() || places.contains(place)) {
@@ -116,7 +110,7 @@ public final class Binder {
         return Arrays.asList(texts);
     }
 
-    private static @Nullable String text(Change change, Image image, Field field) {
+    public static @Nullable String text(Change change, Image image, Field field) {
         String exact = image.exact().get(field.name());
         Object value = image.fields().getWithoutDefault(field.name());
         try {

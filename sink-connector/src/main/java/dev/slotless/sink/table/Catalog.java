@@ -1,16 +1,20 @@
 package dev.slotless.sink.table;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
-import dev.slotless.sink.change.Change;
 import dev.slotless.sink.table.Table.Column;
 import dev.slotless.sink.table.Table.UniqueIndex;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,38 +50,71 @@ public final class Catalog {
     private final Map<TableName, Known> known = new HashMap<>();
 
     /**
-     * The tables of these changes. It asks each time whether they were altered, because a cast to a column's former type
-     * could round a value without any error.
+     * These tables, which nobody can alter until the transaction ends. It asks each time whether they were altered,
+     * because a column's former name could misplace a value, and its former type round one, without any error.
      */
-    public Map<TableName, Table> resolve(Connection connection, List<Change> changes) throws SQLException {
-        Map<TableName, Change> firsts = new LinkedHashMap<>();
-        changes.forEach(change -> firsts.putIfAbsent(change.destination(), change));
-        List<Version> versions = Sql.list(
-                connection,
-                VERSIONS,
-                row -> new Version(row.getLong(1), row.getLong(2)),
-                firsts.keySet().stream().map(TableName::schema).toArray(String[]::new),
-                firsts.keySet().stream().map(TableName::table).toArray(String[]::new));
+    public Map<TableName, Table> resolve(Connection connection, Collection<TableName> wanted) throws SQLException {
+        List<TableName> names = List.copyOf(wanted);
+        List<TableName> locked = names.stream().filter(known::containsKey).toList();
+        List<Version> versions = versions(connection, locked, names);
+        List<TableName> present = new ArrayList<>();
+        for (int i = 0; i < names.size(); i++) {
+            if (versions.get(i).oid() != 0) {
+                present.add(names.get(i));
+            }
+        }
+        if (!present.equals(locked)) {
+            versions = versions(connection, present, names);
+        }
         Map<TableName, Table> tables = new HashMap<>();
-        for (Change change : firsts.values()) {
-            tables.put(change.destination(), table(connection, change, versions.get(tables.size())));
+        for (TableName name : names) {
+            tables.put(name, table(connection, name, versions.get(tables.size())));
         }
         return tables;
     }
 
-    /** For after a failed statement, which may have counted on an index that is gone. */
+    /** For a table that this transaction has altered: a second change of a column leaves its version as it is. */
+    public Table resolve(Connection connection, TableName name) throws SQLException {
+        known.remove(name);
+        return requireNonNull(resolve(connection, List.of(name)).get(name));
+    }
+
+    /** Takes the locks in the same round trip, but in statements of their own, so that the query sees all before them. */
+    private static List<Version> versions(Connection connection, List<TableName> locks, List<TableName> names)
+            throws SQLException {
+        String locking = locks.stream()
+                .map(name -> "SELECT FROM ONLY " + name.quoted() + " WHERE false;")
+                .collect(joining());
+        try (PreparedStatement statement = connection.prepareStatement(locking + VERSIONS)) {
+            statement.setObject(1, names.stream().map(TableName::schema).toArray(String[]::new));
+            statement.setObject(2, names.stream().map(TableName::table).toArray(String[]::new));
+            statement.execute();
+            for (int i = 0; i < locks.size(); i++) {
+                statement.getMoreResults();
+            }
+            List<Version> versions = new ArrayList<>();
+            try (ResultSet rows = statement.getResultSet()) {
+                while (rows.next()) {
+                    versions.add(new Version(rows.getLong(1), rows.getLong(2)));
+                }
+            }
+            return versions;
+        }
+    }
+
+    /** For after a failed statement, which may have counted on a table or an index that is gone. */
     public void forget() {
         known.clear();
     }
 
-    private Table table(Connection connection, Change change, Version version) throws SQLException {
+    private Table table(Connection connection, TableName name, Version version) throws SQLException {
         if (version.oid() == 0) {
-            throw change.refused("The table does not exist. Create it, or name another in table.name.format");
+            return new Table(name, 0, Map.of(), List.of(), List.of());
         }
-        Known entry = known.get(change.destination());
+        Known entry = known.get(name);
         if (entry == null || !entry.version().equals(version)) {
-            entry = new Known(version, describe(connection, change.destination(), version.oid()));
-            known.put(change.destination(), entry);
+            entry = new Known(version, describe(connection, name, version.oid()));
+            known.put(name, entry);
         }
         return entry.table();
     }
@@ -87,11 +124,15 @@ public final class Catalog {
                 connection,
                 COLUMNS,
                 row -> new Column(
+                        row.getInt("attnum"),
                         row.getString("attname"),
+                        row.getString("own_type"),
                         row.getString("input_type"),
                         row.getString("match_type"),
                         row.getBoolean("generated"),
-                        row.getBoolean("always_identity")),
+                        row.getBoolean("always_identity"),
+                        row.getBoolean("not_null"),
+                        row.getBoolean("has_default")),
                 oid);
         List<UniqueIndex> uniques = Sql.list(
                 connection,

@@ -1,15 +1,13 @@
 package dev.slotless.sink.write;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.sink.change.Change;
 import dev.slotless.sink.table.Binder;
 import dev.slotless.sink.table.Binding;
+import dev.slotless.sink.table.Placed;
 import dev.slotless.sink.table.Row;
-import dev.slotless.sink.table.Table;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -22,43 +20,42 @@ public final class Writer {
     private final Binder binder = new Binder();
 
     /** Writes table by table with set-based statements. A constraint may object to that order, and no record is named. */
-    public void writeFolded(Connection connection, List<Change> changes, Map<TableName, Table> tables)
-            throws SQLException {
-        Map<TableName, List<Change>> byTable = new LinkedHashMap<>();
-        for (Change change : changes) {
-            byTable.computeIfAbsent(change.destination(), name -> new ArrayList<>())
-                    .add(change);
+    public void writeFolded(Connection connection, List<Placed> changes) throws SQLException {
+        Map<TableName, List<Placed>> byTable = new LinkedHashMap<>();
+        for (Placed placed : changes) {
+            byTable.computeIfAbsent(placed.change().destination(), name -> new ArrayList<>())
+                    .add(placed);
         }
-        for (Map.Entry<TableName, List<Change>> group : byTable.entrySet()) {
-            write(connection, requireNonNull(tables.get(group.getKey())), group.getValue());
+        for (List<Placed> group : byTable.values()) {
+            write(connection, group);
         }
     }
 
     /** Writes one change at a time, so that constraints see the source's order and a refusal names its record. */
-    public void writeInOrder(Connection connection, List<Change> changes, Map<TableName, Table> tables)
-            throws SQLException {
-        for (Change change : changes) {
+    public void writeInOrder(Connection connection, List<Placed> changes) throws SQLException {
+        for (Placed placed : changes) {
             try {
-                write(connection, requireNonNull(tables.get(change.destination())), List.of(change));
+                write(connection, List.of(placed));
             } catch (SQLException e) {
                 if (Failure.of(e).isTransient()) {
                     throw e;
                 }
-                throw change.refused(Refusals.explain(e));
+                throw placed.change().refused(Refusals.explain(e));
             }
         }
     }
 
-    private void write(Connection connection, Table table, List<Change> changes) throws SQLException {
+    private void write(Connection connection, List<Placed> changes) throws SQLException {
         List<Row> run = new ArrayList<>();
-        for (Change change : changes) {
+        for (Placed placed : changes) {
+            Change change = placed.change();
             if (change.isTruncate()) {
                 run.clear();
                 // Unlike TRUNCATE, this blocks no reader and shows none an empty table before the commit.
-                Sql.execute(connection, "DELETE FROM " + table.name().quoted());
+                Sql.execute(connection, "DELETE FROM " + change.destination().quoted());
                 continue;
             }
-            Row row = binder.bind(change, table);
+            Row row = binder.bind(change, placed.placement());
             if (!run.isEmpty() && !run.get(0).binding().equals(row.binding())) {
                 writeRun(connection, run);
                 run.clear();

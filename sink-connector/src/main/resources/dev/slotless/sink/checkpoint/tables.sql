@@ -1,5 +1,5 @@
 -- The sink's own tables. It creates them in its connection's default schema unless it finds them on the search path.
--- To create them for it, run this script and grant its role SELECT, INSERT and UPDATE on both.
+-- To create them for it, run this script and grant its role SELECT, INSERT and UPDATE on all three.
 
 -- How far each partition has been applied. A row commits together with the changes that it stands for.
 CREATE TABLE IF NOT EXISTS cdc_checkpoint (
@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS cdc_checkpoint (
     -- The last change's event_id in the source's event log. Snapshot rows have none.
     last_processed_event_id bigint,
     updated_at              timestamptz NOT NULL DEFAULT now(),
-    -- Covers both tables.
+    -- Also covers cdc_generation.
     format                  integer     NOT NULL DEFAULT 1,
     PRIMARY KEY (connector_name, topic, kafka_partition)
 ) WITH (fillfactor = 50);
@@ -28,4 +28,23 @@ CREATE TABLE IF NOT EXISTS cdc_generation (
     source_table   text   NOT NULL,
     generation     bigint NOT NULL,
     PRIMARY KEY (connector_name, stream, source_schema, source_table)
+);
+
+-- Which destination column holds which source column, so that older records still find theirs after a rename.
+CREATE TABLE IF NOT EXISTS cdc_columns (
+    connector_name     text    NOT NULL,
+    stream             text    NOT NULL,
+    source_schema      text    NOT NULL,
+    source_table       text    NOT NULL,
+    destination_schema text    NOT NULL,
+    destination_table  text    NOT NULL,
+    -- A position of the newest layout. Records before it rename and retype nothing.
+    as_of              jsonb   NOT NULL,
+    -- Each is [source relation, attnum, name, type, state, destination attnum, name].
+    columns            jsonb   NOT NULL,
+    -- The destination's attnums count while its table has this OID, and this row's xmin is this transaction.
+    destination_oid    bigint  NOT NULL,
+    saved_by           bigint  NOT NULL,
+    format             integer NOT NULL DEFAULT 1,
+    PRIMARY KEY (connector_name, stream, source_schema, source_table, destination_schema, destination_table)
 );

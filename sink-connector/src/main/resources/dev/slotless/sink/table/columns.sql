@@ -8,7 +8,10 @@ WITH RECURSIVE layers AS (
     FROM layers JOIN pg_type ON pg_type.oid = type
     WHERE typtype = 'd'
 )
-SELECT attname,
+SELECT attnum, attname,
+       CASE WHEN own.typnamespace <> 'pg_catalog'::regnamespace AND pg_type_is_visible(own.oid)
+            THEN own.typnamespace::regnamespace || '.' ELSE ''
+       END || format_type(atttypid, atttypmod) AS own_type,
        format_type(base.oid, -1) AS input_type,
        -- Casts to character and bit strings cut what is too long.
        CASE WHEN base.typcategory IN ('S', 'V') OR element.typcategory IN ('S', 'V')
@@ -16,8 +19,11 @@ SELECT attname,
             ELSE format_type(atttypid, atttypmod)
        END AS match_type,
        attgenerated <> '' AS generated,
-       attidentity = 'a' AS always_identity
+       attidentity = 'a' AS always_identity,
+       attnotnull AS not_null,
+       atthasdef OR attidentity <> '' OR own.typdefaultbin IS NOT NULL AS has_default
 FROM layers
 JOIN pg_attribute USING (attrelid, attnum)
+JOIN pg_type own ON own.oid = atttypid
 JOIN pg_type base ON base.oid = type AND base.typtype <> 'd'
 LEFT JOIN pg_type element ON element.oid = base.typelem
