@@ -24,6 +24,7 @@
     <module>sink-connector</module>
     <module>local-cluster</module>
     <module>cli</module>
+    <module>test-plugins/apicurio</module>
     <module>test-plugins/debezium</module>
     <module>integration-tests</module>
   </modules>

@@ -38,10 +38,36 @@
       <artifactId>slotless-local-cluster</artifactId>
       <scope>test</scope>
     </dependency>
-    <!-- Only so that it is built first: the plugins stay off the tests' classpath. -->
+    <!-- Only so that these are built first: the plugins stay off the tests' classpath. -->
     <dependency>
       <groupId>dev.slotless</groupId>
       <artifactId>slotless-test-plugins-debezium</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.slotless</groupId>
+      <artifactId>slotless-test-plugins-avro-converter</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.slotless</groupId>
+      <artifactId>slotless-test-plugins-avro-registry</artifactId>
       <version>${project.version}</version>
       <type>pom</type>
       <scope>test</scope>

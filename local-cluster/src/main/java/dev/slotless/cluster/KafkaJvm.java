@@ -32,18 +32,24 @@ final class KafkaJvm {
     }
 
     static ProcessBuilder command(Path directory, ServerOptions options, String... mainClassAndArguments) {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        List<String> command = new ArrayList<>(java(directory, options));
         command.add("-Dlog4j2.configurationFile=" + directory.resolve(LOGGING));
-        // A killed JVM leaves its native libraries and counters behind, so they go where we clean up, or nowhere.
-        command.add("-Djava.io.tmpdir=" + directory);
-        command.add("-XX:+PerfDisableSharedMem");
-        command.addAll(options.jvmOptions());
         command.addAll(List.of(mainClassAndArguments));
         ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
         builder.environment().put("CLASSPATH", Checkout.kafkaClasspath());
         builder.environment().putAll(options.environment());
         return builder;
+    }
+
+    /** The start of the command line of any server that runs on a JVM. */
+    static List<String> java(Path directory, ServerOptions options) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        // A killed JVM leaves its native libraries and counters behind, so they go where we clean up, or nowhere.
+        command.add("-Djava.io.tmpdir=" + directory);
+        command.add("-XX:+PerfDisableSharedMem");
+        command.addAll(options.jvmOptions());
+        return command;
     }
 
     private static InputStream resource(String name) {

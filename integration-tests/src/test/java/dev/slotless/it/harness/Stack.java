@@ -93,6 +93,7 @@ public final class Stack {
     private static LocalWorker worker(String name, String group, ServerOptions options) {
         ServerOptions withPassword = options.withEnvironment("DB_PASSWORD", PASSWORD);
         List<Path> plugins = new ArrayList<>(Checkout.pluginArchives());
+        plugins.add(Checkout.root().resolve("test-plugins/apicurio/converter/target/plugins"));
         plugins.add(Checkout.root().resolve("test-plugins/debezium/target/plugins"));
         return new LocalWorker(WORKSPACE, name, KAFKA.bootstrapServers(), group, plugins, withPassword);
     }

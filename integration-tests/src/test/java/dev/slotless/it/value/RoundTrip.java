@@ -6,11 +6,13 @@ import dev.slotless.value.ColumnCodec.Encoded;
 import dev.slotless.value.DecimalMode;
 import dev.slotless.value.PgText;
 import dev.slotless.value.PgType;
+import dev.slotless.value.PlainJson;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.json.DecimalFormat;
 import org.apache.kafka.connect.json.JsonConverter;
@@ -43,6 +45,34 @@ final class RoundTrip {
 
     Result send(String type, String expression, boolean optional, DecimalMode mode, DecimalFormat format)
             throws SQLException {
+        return send(type, expression, optional, mode, (column, data) -> {
+            SchemaAndValue received = convert(data, format, true);
+            return PgText.of(received.schema(), received.value());
+        });
+    }
+
+    /** Reads the value by its column's type, with the settings that say that it is the source's. */
+    Result sendWithoutSchema(String type, String expression, DecimalMode mode, DecimalFormat format)
+            throws SQLException {
+        PlainJson reader = new PlainJson(
+                PlainJson.TimeUnit.COLUMN,
+                mode == DecimalMode.STRING ? PlainJson.DecimalFormat.DIGITS : PlainJson.DecimalFormat.BASE64);
+        return send(
+                type,
+                expression,
+                true,
+                mode,
+                (column, data) ->
+                        reader.text(column, convert(data, format, false).value()));
+    }
+
+    private Result send(
+            String type,
+            String expression,
+            boolean optional,
+            DecimalMode mode,
+            BiFunction<PgType, SchemaAndValue, String> transport)
+            throws SQLException {
         Column column = columns.get(type);
         try {
             Sql.script(connection, Sql.PIN_TEXT_FORMS);
@@ -52,8 +82,8 @@ final class RoundTrip {
 
             ColumnCodec codec = ColumnCodec.of(column.type(), optional, mode);
             Encoded encoded = codec.encode(logged);
-            SchemaAndValue received = convert(new SchemaAndValue(codec.schema(), encoded.value()), format);
-            update(column, encoded.exact() ? PgText.of(received.schema(), received.value()) : logged);
+            SchemaAndValue data = new SchemaAndValue(codec.schema(), encoded.value());
+            update(column, encoded.exact() ? transport.apply(column.type(), data) : logged);
 
             return new Result(sent, select(column.name() + "::text"));
         } finally {
@@ -74,9 +104,9 @@ final class RoundTrip {
                 %s""".formatted(Sql.literal(update), Sql.PIN_TEXT_FORMS));
     }
 
-    private static SchemaAndValue convert(SchemaAndValue data, DecimalFormat format) {
+    private static SchemaAndValue convert(SchemaAndValue data, DecimalFormat format, boolean schemas) {
         try (JsonConverter converter = new JsonConverter()) {
-            converter.configure(Map.of("decimal.format", format.name()), false);
+            converter.configure(Map.of("decimal.format", format.name(), "schemas.enable", schemas), false);
             return converter.toConnectData("topic", converter.fromConnectData("topic", data.schema(), data.value()));
         }
     }

@@ -15,6 +15,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.lifecycle.AfterContainer;
 import net.jqwik.api.lifecycle.BeforeContainer;
+import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.json.DecimalFormat;
 
 /** Random values of random types, from PostgreSQL through the codec and JsonConverter back to PostgreSQL. */
@@ -49,6 +50,21 @@ class RoundTripIT {
         RoundTrip.Result result = roundTrip.send(sample.type().name(), sample.expression(), optional, mode, format);
 
         assertThat(result.arrived()).isEqualTo(result.sent());
+    }
+
+    @Property(tries = 2000, seed = "2", edgeCases = EdgeCasesMode.NONE)
+    void withoutASchemaOnlyADecimalThatWasSentAsANumberIsRefused(
+            @ForAll("samples") Sample sample, @ForAll("modes") DecimalMode mode, @ForAll DecimalFormat format)
+            throws SQLException {
+        try {
+            RoundTrip.Result result =
+                    roundTrip.sendWithoutSchema(sample.type().name(), sample.expression(), mode, format);
+
+            assertThat(result.arrived()).isEqualTo(result.sent());
+        } catch (DataException refused) {
+            assertThat(refused).hasMessageContaining("may have lost digits");
+            assertThat(format).isEqualTo(DecimalFormat.NUMERIC);
+        }
     }
 
     /** Half are of plain types, where the codecs differ most. */

@@ -1,0 +1,76 @@
+package dev.slotless.it.value;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.slotless.cluster.LocalRegistry;
+import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.Stack;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Both connectors with Apicurio's Avro converter and registry. */
+class AvroIT {
+    @AutoClose
+    private static final LocalRegistry REGISTRY = new LocalRegistry(Stack.WORKSPACE, "registry");
+
+    @AutoClose
+    private final Pipeline pipeline = new Pipeline();
+
+    @Test
+    void everyTypeArrivesAndANullStaysNullAndAColumnCanBeAdded() {
+        pipeline.both(AllTypes.SCHEMA, "CREATE TABLE d (id int PRIMARY KEY, n int DEFAULT 9)");
+        pipeline.source().execute(AllTypes.ROWS, "INSERT INTO d VALUES (1, NULL)");
+        pipeline.startSource(avro());
+        pipeline.startSink(avro());
+        pipeline.awaitEqual("alltypes", "d");
+        assertThat(Stack.topics().read(pipeline.topic("d")))
+                .as("an Avro value names no field")
+                .isNotEmpty()
+                .allSatisfy(record -> assertThat(record.value()).asString().doesNotContain("after"));
+
+        pipeline.source()
+                .execute(
+                        "UPDATE alltypes SET id = id + 10",
+                        AllTypes.ROWS,
+                        "DELETE FROM alltypes WHERE id = 12",
+                        "INSERT INTO d VALUES (2, NULL)");
+        pipeline.both("ALTER TABLE d ADD COLUMN added numeric(5,2)");
+        pipeline.source().execute("INSERT INTO d VALUES (3, NULL, 1.5)");
+
+        pipeline.awaitEqual("alltypes", "d");
+        pipeline.awaitRows("SELECT id, added FROM d WHERE n IS NULL AND added IS NOT NULL", "3|1.50");
+    }
+
+    @Test
+    void namesThatAvroForbidsArriveAsTheyWere() {
+        String table = "\"2 odd-names\"";
+        pipeline.both("CREATE TABLE " + table + " (\"the key\" int PRIMARY KEY, \"1st\" text, \"größe €\" interval)");
+        pipeline.source().execute("INSERT INTO " + table + " VALUES (1, 'a', '1 mon'), (2, 'b', NULL)");
+        Map<String, String> adjusted = avro();
+        adjusted.put("field.name.adjustment.mode", "avro");
+        adjusted.put("schema.name.adjustment.mode", "avro");
+        pipeline.startSource(adjusted);
+        pipeline.startSink(avro());
+        pipeline.awaitEqual(table);
+
+        pipeline.source()
+                .execute(
+                        "UPDATE " + table + " SET \"größe €\" = '2 days' WHERE \"the key\" = 2",
+                        "DELETE FROM " + table + " WHERE \"the key\" = 1");
+
+        pipeline.awaitEqual(table);
+    }
+
+    private static Map<String, String> avro() {
+        Map<String, String> settings = new HashMap<>();
+        for (String converter : List.of("key.converter", "value.converter")) {
+            settings.put(converter, "io.apicurio.registry.utils.converter.AvroConverter");
+            settings.put(converter + ".apicurio.registry.url", REGISTRY.awaitUrl());
+            settings.put(converter + ".apicurio.registry.auto-register", "true");
+        }
+        return settings;
+    }
+}
