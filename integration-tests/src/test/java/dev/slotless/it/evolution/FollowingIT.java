@@ -60,7 +60,9 @@ class FollowingIT extends EvolutionTestBase {
         source.execute("CREATE TABLE t (id int PRIMARY KEY, a text, b text, v text, d text, n text)");
         pipeline.createTopic(pipeline.topic("t"), 3);
         pipeline.startStreaming(Map.of());
-        pipeline.startSink(Map.of("schema.evolution", "full", "tasks.max", "3", "lock.timeout.ms", "60000"));
+        // In batches of one, the late record comes without the newer ones behind it.
+        pipeline.startSink(
+                Map.of("schema.evolution", "full", "tasks.max", "3", "batch.size", "1", "lock.timeout.ms", "60000"));
         source.execute("INSERT INTO t SELECT i, 'A', 'B', 'V', 'D', '1' FROM generate_series(1, 20) i");
         pipeline.awaitEqual("t");
 
@@ -86,6 +88,9 @@ class FollowingIT extends EvolutionTestBase {
             assertThat(destination.value("SELECT b, d_old, n_old FROM t WHERE id = " + late))
                     .isEqualTo("late A|late D|no number");
         }
+        assertThat(sink.log())
+                .filteredOn(line -> line.contains("RENAME COLUMN") && line.contains("\"w\""))
+                .hasSize(1);
         assertThat(columns(destination, "t"))
                 .containsExactly(
                         "id integer",
