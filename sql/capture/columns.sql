@@ -36,7 +36,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
         ORDER BY c.number)
 $$;
 
--- The published columns, in order. A virtual generated column has no stored value, and so is not among them.
+-- The published columns, in order. A writer above READ COMMITTED may see a column as it no longer is, so it
+-- leaves out the type of any whose catalog row has been touched.
 CREATE OR REPLACE FUNCTION slotless.columns_of(p_relation regclass, p_hidden text[]) RETURNS jsonb
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(jsonb_agg(jsonb_build_object(
@@ -44,7 +45,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
                'required', a.attnotnull) ORDER BY c.number), '[]')
     FROM unnest(slotless.column_names(p_relation)) WITH ORDINALITY AS c (name, number)
     LEFT JOIN pg_attribute a ON a.attrelid = p_relation AND a.attnum = c.number
-    WHERE c.name <> ALL (p_hidden) AND c.name IS NOT NULL AND a.attgenerated IS DISTINCT FROM 'v'
+        AND (a.xmax = '0' OR current_setting('transaction_isolation') = 'read committed')
+    WHERE c.name <> ALL (p_hidden) AND c.name IS NOT NULL
 $$;
 
 CREATE OR REPLACE FUNCTION slotless.hidden_columns(p_table slotless.cdc_tables) RETURNS text[]
@@ -54,8 +56,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                                              p_table.first_names, p_table.include_columns, p_table.exclude_columns) END
 $$;
 
--- The index that identifies a row: the primary key, else the replica identity, else the narrowest unique index on
--- NOT NULL columns. A deferrable one will not do, since rows share its values for a while.
+-- The index that identifies a row: the primary key, else the replica identity, else a unique index on NOT NULL
+-- columns: the one already in use, or the narrowest. A deferrable one will not do, since rows share its values for a while.
 CREATE OR REPLACE FUNCTION slotless.key_index(p_relation oid) RETURNS oid
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT i.indexrelid
@@ -65,7 +67,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
       AND NOT EXISTS (SELECT FROM pg_attribute a
                       WHERE a.attrelid = p_relation AND NOT a.attnotnull
                         AND a.attnum = ANY ((i.indkey::smallint[])[0:i.indnkeyatts - 1]))
-    ORDER BY i.indisprimary DESC, i.indisreplident DESC, i.indnkeyatts, i.indkey::text
+    ORDER BY i.indisprimary DESC, i.indisreplident DESC,
+             EXISTS (SELECT FROM slotless.cdc_tables t JOIN slotless.cdc_layouts l USING (layout_id)
+                     WHERE t.relation = p_relation AND l.key = (i.indkey::smallint[])[0:i.indnkeyatts - 1]) DESC,
+             i.indnkeyatts, i.indkey::text
     LIMIT 1
 $$;
 
@@ -137,7 +142,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
     SELECT t.relation = slotless.relation_named(t.schema_name, t.table_name), t.layout_id,
-           nullif(slotless.columns_of(t.relation, slotless.hidden_columns(t)), l.columns), c.relkind = 'p', t.row_filter,
+           nullif(slotless.columns_of(t.relation, slotless.hidden_columns(t)), l.columns), c.relkind = 'p', t.predicate,
            (SELECT sum(greatest(m.reltuples, 0))::bigint FROM slotless.members(t.relation) m WHERE m.relkind = 'r'),
            coalesce(k.names, '{}'), coalesce(k.schemas, '{}')
     FROM slotless.cdc_tables t

@@ -22,7 +22,7 @@ DECLARE
     v_columns jsonb;
 BEGIN
     -- Nothing is written inside this block, so it uses up no subtransaction id.
-    BEGIN
+    BEGIN%11$s
         IF p_operation IN ('UPDATE', 'DELETE', 'MOVE', 'TRUNCATE ROW')%1$s THEN
             v_old := ((OPERATOR(slotless.#) p_old)%3$s)::jsonb;
         END IF;
@@ -57,7 +57,12 @@ $body$,
                                                ORDER BY array_position(l.key, c.number)) || ', 1000)'
                   FROM jsonb_to_recordset(l.columns) AS c (number smallint, name text)
                   WHERE c.number = ANY (l.key)), 'NULL'),
-        p_table.table_id)
+        p_table.table_id,
+        -- Columns are hidden and rows filtered by the table's OID, which a restored dump has left behind.
+        CASE WHEN coalesce(hidden.call, p_table.row_filter) IS NOT NULL THEN format($guard$
+        IF pg_typeof(p_new)::oid <> %s AND p_operation NOT IN ('TRUNCATE', 'TRUNCATE PARTITION') THEN
+            RAISE datatype_mismatch;
+        END IF;$guard$, (SELECT reltype FROM pg_class WHERE oid = p_table.relation)) END)
     FROM slotless.cdc_layouts l,
          LATERAL (SELECT CASE WHEN coalesce(p_table.include_columns, p_table.exclude_columns) IS NOT NULL THEN format(
              'slotless.hidden_columns(%L::regclass, %L, %L, %L, %L)', p_table.relation,
@@ -81,7 +86,7 @@ BEGIN
     RETURN (SELECT %2$L::regclass IS NOT NULL AND (%3$s
         ) FROM (SELECT ($1).*) AS slotless_row) IS TRUE;
 END
-$body$, reltype, oid, p_table.row_filter)
+$body$, reltype, oid, p_table.predicate)
     FROM pg_class WHERE oid = p_table.relation
 $source$;
 

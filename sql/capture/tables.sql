@@ -36,7 +36,8 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_tables (
     include_columns text,
     exclude_columns text,
     first_names     text[]  NOT NULL, -- by attnum, so that a rename does not change what the two patterns hide
-    row_filter      text,
+    row_filter      text,             -- as the user wrote it
+    predicate       text,             -- the same, in a form that no setting can change the meaning of
     truncate_rows   boolean NOT NULL,
     layout_id       integer,
     UNIQUE (schema_name, table_name)
@@ -55,6 +56,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_readers (
     reader_id      integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     connector_name text NOT NULL UNIQUE,
     stream         text NOT NULL DEFAULT pg_catalog.left(pg_catalog.md5(pg_catalog.gen_random_uuid()::text), 12),
+    selection      text, -- its table lists, once every table that they matched has been taken up
     registered_at  timestamptz NOT NULL DEFAULT pg_catalog.now()
 );
 
@@ -67,6 +69,16 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_subscriptions (
     generation bigint,               -- of the last truncate record; it outlives a reset of the offsets
     remedy     text CHECK (remedy IN ('accept', 'snapshot', 'clear')),
     PRIMARY KEY (reader_id, table_id)
+);
+
+-- What connectors have found to be missing from the log. A gap is open until a remedy is applied.
+CREATE TABLE IF NOT EXISTS slotless.cdc_gaps (
+    gap_id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    connector_name text NOT NULL,
+    table_name     text, -- null if it concerns all
+    cause          text NOT NULL,
+    found_at       timestamptz NOT NULL DEFAULT pg_catalog.now(),
+    remedy         text
 );
 
 -- The snapshots that a connector owes, in order. Its Connect offset says how far it has come.

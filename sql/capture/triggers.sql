@@ -59,10 +59,12 @@ BEGIN
     END IF;
     PERFORM slotless.put_functions(v_table);
 
-    -- PostgreSQL copies row triggers to a new partition, but not this one.
+    -- PostgreSQL copies row triggers to a new partition, but not this one. Where another role owns the partition, the
+    -- connector has to notice a TRUNCATE by the partition's new file.
     FOR v_leaf IN
         SELECT m.oid FROM slotless.members(v_table.relation) m
-        WHERE m.relkind = 'r' AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = m.oid AND tgname = v_trigger)
+        WHERE m.relkind = 'r' AND pg_has_role(m.relowner, 'USAGE')
+          AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = m.oid AND tgname = v_trigger)
           AND EXISTS (SELECT FROM pg_trigger
                       WHERE tgrelid = v_table.relation AND tgname = format('slotless_%s_insert', p_table_id))
     LOOP
@@ -74,13 +76,22 @@ END
 $$;
 REVOKE ALL ON FUNCTION slotless.refresh FROM PUBLIC;
 
--- Raises unless the filter depends on the row alone. An index predicate has the same rule, so PostgreSQL judges it.
-CREATE OR REPLACE FUNCTION slotless.check_filter(p_relation regclass, p_filter text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+-- A filter with its names resolved, as the user's own session would. Raises unless it depends on the row alone: an
+-- index predicate has the same rule, so PostgreSQL judges it.
+CREATE OR REPLACE FUNCTION slotless.predicate_of(p_relation regclass, p_filter text) RETURNS text
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
+SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
+DECLARE
+    v_predicate text;
 BEGIN
     EXECUTE format('CREATE TEMPORARY TABLE slotless_row (LIKE %s)', p_relation);
-    EXECUTE format(E'CREATE INDEX ON slotless_row ((1)) WHERE (%s\n)', p_filter);
+    v_predicate := format(E'CREATE INDEX ON pg_temp.slotless_row ((1)) WHERE (%s\n)', p_filter);
+    SET LOCAL search_path TO DEFAULT;
+    EXECUTE v_predicate;
+    SET LOCAL search_path = pg_catalog, pg_temp;
+    SELECT pg_get_expr(indpred, indrelid) INTO v_predicate FROM pg_index WHERE indrelid = 'slotless_row'::regclass;
     DROP TABLE slotless_row;
+    RETURN coalesce(v_predicate, 'true');
 END
 $$;
 
@@ -122,18 +133,19 @@ BEGIN
             p_schema, p_table, v_others);
     END IF;
 
-    IF p_row_filter IS NOT NULL THEN
-        PERFORM slotless.check_filter(v_new.relation, p_row_filter);
-    END IF;
+    v_new.predicate := slotless.predicate_of(v_new.relation, p_row_filter);
     IF v_new.relation = v_old.relation AND EXISTS (SELECT FROM slotless.triggers_of(v_old.table_id)) THEN
         -- No transaction that logged under the old settings may commit after the snapshot that follows.
         EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_new.relation::regclass);
     END IF;
     INSERT INTO slotless.cdc_tables AS t
-        (schema_name, table_name, relation, include_columns, exclude_columns, first_names, row_filter, truncate_rows)
-    VALUES (p_schema, p_table, v_new.relation, p_include_columns, p_exclude_columns, '{}', p_row_filter, p_truncate_rows)
+        (schema_name, table_name, relation, include_columns, exclude_columns, first_names, row_filter, predicate,
+         truncate_rows)
+    VALUES (p_schema, p_table, v_new.relation, p_include_columns, p_exclude_columns, '{}', p_row_filter,
+            v_new.predicate, p_truncate_rows)
     ON CONFLICT (schema_name, table_name) DO UPDATE
-    SET relation = excluded.relation, row_filter = excluded.row_filter, truncate_rows = excluded.truncate_rows,
+    SET relation = excluded.relation, row_filter = excluded.row_filter, predicate = excluded.predicate,
+        truncate_rows = excluded.truncate_rows,
         include_columns = excluded.include_columns, exclude_columns = excluded.exclude_columns,
         first_names = CASE WHEN t.relation = excluded.relation THEN t.first_names ELSE '{}' END
     RETURNING table_id INTO v_new.table_id;

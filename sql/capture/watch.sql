@@ -1,6 +1,20 @@
 -- Some changes to a table log nothing. The connector finds them by comparing what it sees in the catalog with what it
 -- saw before.
 
+-- The attributes of the composite types within a type. Changing them changes rows without a write.
+CREATE OR REPLACE FUNCTION slotless.shape_of(p_type oid) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT CASE WHEN t.typtype = 'c' THEN (
+                            SELECT '(' || string_agg(a.attnum || slotless.shape_of(a.atttypid), ',' ORDER BY a.attnum) || ')'
+                            FROM pg_attribute a WHERE a.attrelid = t.typrelid AND a.attnum > 0 AND NOT a.attisdropped)
+                        WHEN t.typbasetype <> 0 THEN slotless.shape_of(t.typbasetype)
+                        WHEN t.typelem <> 0 THEN slotless.shape_of(t.typelem)
+                        ELSE '' END
+            FROM pg_type t WHERE t.oid = p_type);
+END
+$$;
+
 -- The facts about a captured table. A catalog row's xmin shows that it was changed, even if it was changed back.
 -- p_key is a JSON array of column names, if the connector's settings choose the key.
 CREATE OR REPLACE FUNCTION slotless.observe(p_table slotless.cdc_tables, p_key jsonb) RETURNS jsonb
@@ -10,9 +24,11 @@ DECLARE
     v_hidden  text[] := slotless.hidden_columns(p_table);
 BEGIN
     RETURN jsonb_build_object(
-        'server', current_setting('server_version_num')::integer / 10000,
+        'catalog', (SELECT xmin::text FROM pg_type WHERE oid = 'slotless.cdc_events'::regtype),
         'relation', (SELECT oid::bigint FROM pg_class WHERE oid = p_table.relation),
         'named', slotless.relation_named(p_table.schema_name, p_table.table_name)::bigint,
+        'absorbed', EXISTS (SELECT FROM pg_class c JOIN slotless.cdc_tables root ON root.relation = pg_partition_root(c.oid)
+                            WHERE c.oid = p_table.relation AND c.relispartition),
         'filter', p_table.row_filter,
         'key', CASE WHEN p_key IS NULL THEN slotless.key_of(p_table.relation)
                     ELSE ARRAY(SELECT number FROM slotless.columns_named(p_table.relation, p_key)) END,
@@ -20,8 +36,17 @@ BEGIN
             SELECT jsonb_build_object(
                 'number', a.attnum, 'name', a.attname, 'type', a.atttypid::bigint, 'xmin', a.xmin::text,
                 'hidden', a.attname = ANY (v_hidden),
-                'filled', EXISTS (SELECT FROM pg_attribute m
-                                  WHERE m.attrelid = ANY (v_members) AND m.attname = a.attname AND m.atthasmissing),
+                'filled', a.attgenerated = 'v' OR EXISTS (
+                    SELECT FROM pg_attribute m WHERE m.attrelid = ANY (v_members) AND m.attname = a.attname AND m.atthasmissing),
+                -- A retype makes all of these anew, and VACUUM FULL or TRUNCATE none.
+                'dependants', ARRAY(
+                    SELECT oid::text FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum
+                    UNION ALL
+                    SELECT indexrelid::text FROM pg_index WHERE indrelid = a.attrelid AND a.attnum = ANY (indkey)
+                    ORDER BY 1),
+                'shape', concat(CASE WHEN a.atttypid >= 16384 THEN slotless.shape_of(a.atttypid) END, (
+                    SELECT oid FROM pg_attrdef
+                    WHERE a.attgenerated = 'v' AND adrelid = a.attrelid AND adnum = a.attnum)),
                 -- Renaming an enum's label changes rows without a write. Built-in types have lower OIDs.
                 'values', CASE WHEN a.atttypid >= 16384 THEN slotless.type_of(a.atttypid, -1) END)
             FROM pg_attribute a WHERE a.attrelid = p_table.relation AND a.attnum > 0 AND NOT a.attisdropped
@@ -38,30 +63,29 @@ BEGIN
 END
 $$;
 
--- What a partition did before it was noticed. Its row triggers were there from the moment it was attached, so all
--- that can be missing is the rows it brought along, and a TRUNCATE.
-CREATE OR REPLACE FUNCTION slotless.inspect_partition(
-    p_table_id integer, p_leaf oid, OUT brought_rows boolean, OUT maybe_truncated boolean)
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+-- How a new partition's rows compare with what its events add up to. Its row triggers were there from the moment it
+-- was attached, so more rows (1) were brought along, and fewer (-1) were truncated.
+CREATE OR REPLACE FUNCTION slotless.unlogged_rows(p_reader_id integer, p_table_id integer, p_leaf oid) RETURNS integer
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 DECLARE
-    v_parent   regclass := (SELECT relation FROM slotless.cdc_tables WHERE table_id = p_table_id);
-    v_attached xid[]; -- the transactions that linked it, and each level above it
+    v_table  slotless.cdc_tables;
+    v_logged bigint;
+    v_rows   bigint;
 BEGIN
-    v_attached := ARRAY(SELECT xmin FROM pg_inherits WHERE inhrelid IN (SELECT pg_partition_ancestors(p_leaf)));
-    -- A row type is as old as its table, so one that is not from the attaching transaction had a life before it.
-    SELECT EXISTS (
-               SELECT FROM pg_partition_ancestors(p_leaf) a JOIN pg_inherits above ON above.inhrelid = a.relid
-               JOIN pg_class level ON level.oid = a.relid JOIN pg_type made ON made.oid = level.reltype
-               WHERE made.xmin <> above.xmin),
-           c.relfilenode <> c.oid AND c.xmin <> i.xmin
-    INTO brought_rows, maybe_truncated
-    FROM pg_class c JOIN pg_inherits i ON i.inhrelid = c.oid WHERE c.oid = p_leaf;
-    IF NOT brought_rows AND has_table_privilege(v_parent, 'SELECT') THEN
-        -- Created and attached in one transaction, which may have loaded it in between.
-        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %s AND tableoid = $1 AND xmin = ANY ($2))',
-                       v_parent, coalesce(pg_get_partition_constraintdef(p_leaf), 'true'))
-        INTO brought_rows USING p_leaf, v_attached;
+    SELECT * INTO v_table FROM slotless.cdc_tables WHERE table_id = p_table_id;
+    IF row_security_active(v_table.relation) OR NOT has_table_privilege(v_table.relation, 'SELECT') THEN
+        RETURN sign(pg_relation_size(p_leaf));
     END IF;
+    SELECT count(*) FILTER (WHERE e.operation = 'INSERT') - count(*) FILTER (WHERE e.operation IN ('DELETE', 'TRUNCATE ROW'))
+    INTO v_logged
+    FROM slotless.cdc_subscriptions s JOIN slotless.cdc_events e USING (table_id)
+    WHERE s.reader_id = p_reader_id AND s.table_id = p_table_id AND e.partition_id = p_leaf
+      AND NOT pg_visible_in_snapshot(e.txid, s.excused);
+    EXECUTE format('SELECT count(*) FROM (SELECT FROM %s WHERE tableoid = $1 AND %s AND %s LIMIT $2) AS rows',
+                   v_table.relation::regclass, coalesce(pg_get_partition_constraintdef(p_leaf), 'true'),
+                   coalesce(v_table.predicate, 'true'))
+    INTO v_rows USING p_leaf, greatest(v_logged, 0) + 1;
+    RETURN sign(v_rows - v_logged);
 END
 $$;
 

@@ -39,6 +39,13 @@ LANGUAGE sql AS $$
     WHERE pg_catalog.current_setting('synchronous_commit') IN ('off', 'local')
 $$;
 
+CREATE OR REPLACE FUNCTION slotless.window_of(p_reader_id integer, p_window_id bigint) RETURNS SETOF slotless.cdc_windows
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM (SELECT * FROM slotless.cdc_windows WHERE reader_id = p_reader_id AND window_id >= p_window_id
+                   ORDER BY window_id LIMIT 1) AS first
+    WHERE window_id = p_window_id
+$$;
+
 -- Registers a connector. Its first window is empty, and only marks where it starts.
 CREATE OR REPLACE FUNCTION slotless.register(p_connector text) RETURNS slotless.cdc_readers
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -80,13 +87,12 @@ BEGIN
             quote_ident(current_user), quote_literal('read committed');
     END IF;
     RETURN QUERY SELECT w.window_id, w.last_end, false FROM slotless.cdc_windows w
-                 WHERE w.reader_id = p_reader_id AND w.previous_id = p_previous_id ORDER BY w.reader_id, w.previous_id;
+                 WHERE w.reader_id = p_reader_id AND w.previous_id >= p_previous_id ORDER BY w.previous_id LIMIT 1;
     IF FOUND THEN
         RETURN;
     END IF;
 
-    SELECT w.until INTO STRICT v_since FROM slotless.cdc_windows w
-    WHERE w.reader_id = p_reader_id AND w.window_id = p_previous_id ORDER BY w.reader_id, w.window_id;
+    SELECT w.until INTO STRICT v_since FROM slotless.window_of(p_reader_id, p_previous_id) w;
     SELECT min(e), max(e) INTO v_first_end, v_last_end FROM slotless.transaction_ends(v_since, v_until) e;
     IF v_last_end IS NULL AND p_until IS NULL THEN
         RETURN;
@@ -122,8 +128,7 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
 DECLARE
     v_window slotless.cdc_windows;
 BEGIN
-    SELECT * INTO STRICT v_window FROM slotless.cdc_windows w
-    WHERE w.reader_id = p_reader_id AND w.window_id = p_window_id ORDER BY w.reader_id, w.window_id;
+    SELECT * INTO STRICT v_window FROM slotless.window_of(p_reader_id, p_window_id);
     IF p_last_event < v_window.first_end THEN
         p_last_event := v_window.first_end;
         p_txid := '0';

@@ -53,14 +53,14 @@ class ColumnsIT {
         try (Connection app = db.connect()) {
             Sql.script(app, "INSERT INTO t VALUES (1, 'a', 'hidden')");
             Sql.script(app, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
-            db.execute("ALTER TABLE t RENAME doc TO text; ALTER TABLE t ADD n int");
+            db.execute("ALTER TABLE t RENAME doc TO text; ALTER TABLE t ADD n int, ALTER id TYPE bigint");
             Sql.script(app, "INSERT INTO t VALUES (2, 'b', 'hidden', 7); COMMIT");
         }
 
         assertThat(events()).endsWith("INSERT|{\"n\": \"7\", \"id\": \"2\", \"status\": \"b\"}");
         assertThat(db.rows("""
                         SELECT d.name, d.sql_type FROM slotless.cdc_events e, slotless.describe(e.layout_id, e.columns) d
-                        WHERE e.record_id = '2'""")).containsExactly("id|integer", "status|text", "n|integer");
+                        WHERE e.record_id = '2'""")).containsExactly("id|bigint", "status|text", "n|integer");
     }
 
     @Test
@@ -84,6 +84,15 @@ class ColumnsIT {
 
         assertThat(db.rows("SELECT operation, record_id FROM slotless.cdc_events ORDER BY event_id"))
                 .startsWith("INSERT|1", "ERROR|NULL", "INSERT|6", "ERROR|NULL", "ERROR|NULL");
+    }
+
+    @Test
+    void aFilterMeansWhatItDoesInTheUsersOwnSession() {
+        db.execute("CREATE EXTENSION citext; CREATE TABLE mail (id int PRIMARY KEY, address citext)");
+        capture("row.filters", "public.mail: address = 'abc'");
+        db.execute("INSERT INTO mail VALUES (1, 'ABC'), (2, 'x')");
+
+        assertThat(db.rows("SELECT record_id FROM slotless.cdc_events")).containsExactly("1");
     }
 
     @Test

@@ -62,26 +62,54 @@ class CatalogChangesIT {
         awaitRows("t", 1);
 
         db.execute(
+                "ALTER TABLE t ALTER id SET STATISTICS 200",
                 "VACUUM FULL t",
                 "ALTER TYPE mood ADD VALUE 'glad'",
-                "CREATE INDEX ON t (v); ANALYZE t; ALTER TABLE t ADD n int; COMMENT ON TABLE t IS 'x'");
-        pipeline.await(() -> assertThat(db.value("SELECT facts FROM slotless.cdc_subscriptions"))
-                .contains("\"n\""));
-        String harmless = db.value("SELECT count(*) FROM slotless.cdc_snapshots");
-        db.execute("ALTER TABLE t ALTER v TYPE varchar(9); ALTER TABLE t RENAME n TO k");
-        pipeline.await(() -> assertThat(db.value("SELECT facts FROM slotless.cdc_subscriptions"))
-                .contains("\"k\""));
-        assertThat(db.value("SELECT count(*) FROM slotless.cdc_snapshots")).isEqualTo(harmless);
-        int seen = Integer.parseInt(harmless);
+                "CREATE INDEX ON t (v); ANALYZE t; COMMENT ON TABLE t IS 'x'");
+        awaitLook("glad");
+        db.execute("ALTER TABLE t ALTER v TYPE varchar(9); ALTER TABLE t ADD n int; ALTER TABLE t RENAME n TO k");
+        awaitLook("k");
+        assertThat(db.value("SELECT count(*) FROM slotless.cdc_snapshots")).isEqualTo("1");
+        int seen = 1;
 
         db.execute("ALTER TABLE t DROP k, ADD c int NOT NULL DEFAULT 7");
         assertThat(awaitRows("t", ++seen)).endsWith("r {id:1,v:a,m:sad,c:7}");
+        db.execute("VACUUM FULL t", "ALTER TYPE mood ADD VALUE 'calm'");
+        awaitLook("calm");
+        assertThat(db.value("SELECT count(*) FROM slotless.cdc_snapshots")).isEqualTo("2");
         db.execute("ALTER TABLE t ALTER v TYPE varchar(9) USING upper(v)");
         assertThat(awaitRows("t", ++seen)).endsWith("r {id:1,v:A,m:sad,c:7}");
         db.execute("ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'");
         assertThat(awaitRows("t", ++seen)).endsWith("r {id:1,v:A,m:blue,c:7}");
         db.execute("ALTER TABLE t ADD s serial");
         assertThat(awaitRows("t", ++seen)).endsWith("r {id:1,v:A,m:blue,c:7,s:1}");
+        db.execute("CREATE TYPE pair AS (a int, b int); ALTER TABLE t ADD p pair DEFAULT '(1,2)'");
+        awaitRows("t", ++seen);
+        db.execute("ALTER TABLE t ALTER p DROP DEFAULT; ALTER TYPE pair DROP ATTRIBUTE a");
+        assertThat(awaitRows("t", ++seen)).last().asString().endsWith("p:(2)}");
+    }
+
+    private void awaitLook(String name) {
+        pipeline.await(() -> assertThat(db.value("SELECT facts FROM slotless.cdc_subscriptions"))
+                .contains('"' + name + '"'));
+    }
+
+    @Test
+    void withoutSnapshotsNewTablesAndEmptyPartitionsNeedNobodyAndARenameKeepsItsBacklog() {
+        db.execute(PARTITIONED);
+        pipeline.startStreaming(Map.of("snapshot.mode", "no_data"));
+        db.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1); CREATE TABLE p2 (LIKE p)");
+        assertThat(awaitRows("t", 1)).containsExactly("r {id:1}");
+        db.execute("ALTER TABLE p ATTACH PARTITION p2 FOR VALUES FROM (10) TO (20)", "INSERT INTO p VALUES (11)");
+        assertThat(awaitRows("p", 1)).containsExactly("c {id:11}");
+
+        db.execute("INSERT INTO t VALUES (2); ALTER TABLE t RENAME TO u");
+        assertThat(pipeline.sourceConnector().awaitFailure()).contains("public.t: it was renamed");
+        db.execute("SELECT slotless.accept('public.t')");
+        pipeline.sourceConnector().restart();
+
+        assertThat(awaitRows("t", 2)).containsExactly("r {id:1}", "c {id:2}");
+        assertThat(awaitRows("u", 2)).containsExactly("r {id:1}", "r {id:2}");
     }
 
     @Test
@@ -93,8 +121,8 @@ class CatalogChangesIT {
         db.execute("CREATE TABLE p2 PARTITION OF p FOR VALUES FROM (10) TO (20)", "INSERT INTO p VALUES (11)");
         awaitRows("p", 2);
         db.execute("""
-                CREATE TABLE p3 (LIKE p); INSERT INTO p3 VALUES (21);
-                ALTER TABLE p ATTACH PARTITION p3 FOR VALUES FROM (20) TO (30)""");
+                BEGIN; CREATE TABLE p3 (LIKE p); SAVEPOINT s; INSERT INTO p3 VALUES (21); RELEASE s;
+                ALTER TABLE p ATTACH PARTITION p3 FOR VALUES FROM (20) TO (30); COMMIT""");
         assertThat(awaitRows("p", 3)).containsExactly("r {id:1}", "c {id:11}", "r {id:21}");
 
         db.execute("ALTER TABLE p DETACH PARTITION p1");
@@ -151,7 +179,10 @@ class CatalogChangesIT {
                 .contains("column c was added", "slotless.resnapshot('public.t');");
 
         db.execute("ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (n)");
+        db.execute("SELECT slotless.accept('public.t')");
         pipeline.sourceConnector().restart();
-        assertThat(pipeline.sourceConnector().awaitFailure()).contains("its key has changed");
+        assertThat(pipeline.sourceConnector().awaitFailure())
+                .as("a remedy covers only what was reported")
+                .contains("its key has changed");
     }
 }

@@ -18,9 +18,6 @@ import org.jspecify.annotations.Nullable;
 /** The functions in {@code triggers.sql} and {@code watch.sql}, called with a connector's settings. */
 final class Capture {
 
-    /** How a partition that was not there at the last look came to be. */
-    record NewLeaf(boolean broughtRows, boolean maybeTruncated) {}
-
     private final Connection connection;
     private final SourceConfig config;
     private final Selection selection;
@@ -48,7 +45,7 @@ final class Capture {
                     .orElseThrow();
         } catch (SQLException e) {
             String state = Failure.state(e);
-            if (filter != null && state.matches("(42|22|0A).*") && !state.equals("42501")) {
+            if (filter != null && state.matches("(42|22|0A).*") && !state.matches("42501|42P01")) {
                 throw new BadSetting(
                         Keys.ROW_FILTERS,
                         "The condition for %s must be valid as an index predicate, and is not: %s"
@@ -100,15 +97,5 @@ final class Capture {
                 "SELECT pg_partition_root(?::oid)::oid = relation FROM slotless.cdc_tables WHERE table_id = ?",
                 leaf,
                 tableId);
-    }
-
-    NewLeaf inspect(int tableId, long leaf) throws SQLException {
-        return Sql.first(
-                        connection,
-                        "SELECT * FROM slotless.inspect_partition(?, ?::oid)",
-                        row -> new NewLeaf(row.getBoolean(1), row.getBoolean(2)),
-                        tableId,
-                        leaf)
-                .orElseThrow();
     }
 }

@@ -3,10 +3,9 @@ package dev.slotless.source.catalog;
 import dev.slotless.source.catalog.Facts.Column;
 import dev.slotless.source.catalog.Facts.Trigger;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** A change to a table's rows that no event shows, found by comparing two looks at the catalog. */
@@ -22,9 +21,9 @@ record Drift(Response response, String cause) {
         STOP
     }
 
-    /** The gravest drift between the two. New partitions are left to the caller, since they take a query. */
-    static Optional<Drift> between(Facts before, Facts now) {
-        return new Comparison(before, now).run().stream().max(Comparator.comparing(Drift::response));
+    /** For a table that still has its name. New partitions are left to the caller, since they take a query. */
+    static List<Drift> between(Facts before, Facts now) {
+        return new Comparison(before, now).run();
     }
 
     private static final class Comparison {
@@ -36,16 +35,11 @@ record Drift(Response response, String cause) {
         Comparison(Facts before, Facts now) {
             this.before = before;
             this.now = now;
-            this.upgraded = before.server() != now.server();
+            this.upgraded = !before.catalog().equals(now.catalog());
         }
 
         List<Drift> run() {
-            if (now.named() == 0 && now.relation() == 0) {
-                return found;
-            }
-            if (now.named() == 0) {
-                add(Response.STOP, "it was renamed, moved to another schema or made a partition");
-            } else if (now.named() != before.relation()) {
+            if (now.named() != before.relation() || before.named() == 0) {
                 add(Response.STOP, "another table has taken its name");
             } else {
                 partitions();
@@ -74,6 +68,9 @@ record Drift(Response response, String cause) {
         private void triggers() {
             before.triggers().forEach((id, was) -> {
                 Trigger is = now.triggers().get(id);
+                if (!now.files().containsKey(id.table()) && before.files().containsKey(id.table())) {
+                    return;
+                }
                 if (is == null) {
                     add(Response.STOP, "trigger " + id.name() + " was dropped, so changes were not logged");
                 } else if (!upgraded && !is.xmin().equals(was.xmin())) {
@@ -97,9 +94,7 @@ record Drift(Response response, String cause) {
                     }
                     return;
                 }
-                boolean converted = is.type() != was.type()
-                        || (rewritten && !is.xmin().equals(was.xmin()))
-                        || !is.labels().containsAll(was.labels());
+                boolean converted = converted(was, is, rewritten);
                 if (filters(was) && (converted || !is.name().equals(was.name()))) {
                     add(Response.STOP, "column " + was.name() + ", which its row filter uses, was renamed or retyped");
                 } else if (converted && now.key().contains(number)) {
@@ -115,6 +110,16 @@ record Drift(Response response, String cause) {
                     add(Response.STOP, "column " + was.name() + ", which its row filter uses, was dropped");
                 }
             });
+        }
+
+        /** A retype to the same type, with USING, shows only in a new file and a touched catalog row. */
+        private static boolean converted(Column was, Column is, boolean rewritten) {
+            return is.type() != was.type()
+                    || (rewritten
+                            && !is.xmin().equals(was.xmin())
+                            && Collections.disjoint(is.dependants(), was.dependants()))
+                    || !is.shape().equals(was.shape())
+                    || !is.labels().containsAll(was.labels());
         }
 
         private boolean rewritten(long leaf) {

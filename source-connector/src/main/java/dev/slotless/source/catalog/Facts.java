@@ -7,16 +7,18 @@ import java.util.Map;
 /**
  * What {@code slotless.observe} saw of a table. An OID of 0 is none.
  *
- * @param server the major version, whose change means that pg_upgrade rewrote the catalog
+ * @param catalog changes when pg_upgrade has rewritten the catalog
  * @param relation the table that has the triggers
  * @param named the table that has the name
+ * @param absorbed whether it has become a partition of a captured table
  * @param key the numbers of the columns that make the record key
  * @param files the file of each leaf, or of the table itself, which a rewrite and TRUNCATE replace
  */
 record Facts(
-        long server,
+        String catalog,
         long relation,
         long named,
+        boolean absorbed,
         String filter,
         List<String> key,
         Map<String, Column> columns,
@@ -24,7 +26,15 @@ record Facts(
         Map<TriggerId, Trigger> triggers) {
 
     /** {@code filled} says that rows older than the column show its default. */
-    record Column(String name, long type, String xmin, boolean hidden, boolean filled, List<String> labels) {}
+    record Column(
+            String name,
+            long type,
+            String xmin,
+            boolean hidden,
+            boolean filled,
+            List<String> dependants,
+            String shape,
+            List<String> labels) {}
 
     record TriggerId(long table, String name) {}
 
@@ -43,6 +53,8 @@ record Facts(
                             column.text("xmin"),
                             column.flag("hidden"),
                             column.flag("filled"),
+                            column.texts("dependants"),
+                            column.text("shape"),
                             (values.has("element") ? values.object("element") : values).texts("labels")));
         }
         Map<Long, Long> files = new LinkedHashMap<>();
@@ -54,9 +66,10 @@ record Facts(
                     new Trigger(trigger.text("xmin"), trigger.flag("enabled")));
         }
         return new Facts(
-                facts.number("server"),
+                facts.text("catalog"),
                 facts.number("relation"),
                 facts.number("named"),
+                facts.flag("absorbed"),
                 facts.text("filter"),
                 facts.texts("key"),
                 columns,

@@ -2,7 +2,6 @@ package dev.slotless.source.catalog;
 
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
-import org.apache.kafka.connect.errors.ConnectException;
 
 /** What to tell a user who has to act. */
 public final class Remedies {
@@ -11,14 +10,18 @@ public final class Remedies {
 
     private Remedies() {}
 
-    /** The stop for a table that changed in a way that the log does not show. */
-    public static ConnectException unlogged(TableName table, String cause, boolean rowsMayBeGone) {
-        String name = Sql.literal(table.toString());
-        String resnapshot = rowsMayBeGone
-                ? "To empty the table downstream and publish it again, run SELECT slotless.resnapshot(%s, clear => true);"
-                : "To publish the table again, run SELECT slotless.resnapshot(%s);";
-        return new ConnectException(("Table %s: %s. %s To go on without that, run SELECT slotless.accept(%s); Either"
-                        + " runs in the source database. Then restart the task.")
-                .formatted(table, cause, resnapshot.formatted(name), name));
+    static String forUnloggedChange(TableName table, boolean rowsMayBeGone) {
+        String clear = "To empty the table downstream and publish it again, run"
+                + " SELECT slotless.resnapshot(%1$s, clear => true); ";
+        return ((rowsMayBeGone ? clear : "")
+                        + "To publish its rows again over what is there, run SELECT slotless.resnapshot(%1$s); "
+                        + "To go on without what is missing, run SELECT slotless.accept(%1$s); "
+                        + "Do so in the source database, then restart the task.")
+                .formatted(Sql.literal(table.toString()));
+    }
+
+    static String forLostName(TableName table) {
+        return "Give it its name back; or see that the lists match its new name, and run SELECT slotless.accept("
+                + Sql.literal(table.toString()) + "); in the source database. Then restart the task.";
     }
 }

@@ -38,7 +38,7 @@ public final class SnapshotQueue {
                 FROM slotless.cdc_snapshots q
                 JOIN slotless.cdc_subscriptions s USING (reader_id, table_id) JOIN slotless.cdc_tables t USING (table_id)
                 WHERE q.reader_id = ? AND q.request_id > ? AND s.state <> 'off'
-                  AND EXISTS (SELECT FROM pg_class WHERE oid = t.relation)
+                  AND s.facts ->> 'named' IS NOT NULL
                   AND NOT EXISTS (SELECT FROM slotless.cdc_snapshots later
                                   WHERE later.reader_id = q.reader_id AND later.table_id = q.table_id
                                     AND later.request_id > q.request_id AND later.partition_id IS NULL

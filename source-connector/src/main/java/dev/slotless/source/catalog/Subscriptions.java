@@ -90,13 +90,49 @@ final class Subscriptions {
     boolean streamedByAny(int tableId) throws SQLException {
         return Sql.test(
                 connection,
-                "SELECT true FROM slotless.cdc_subscriptions WHERE table_id = ? AND state = 'streaming'",
+                "SELECT true FROM slotless.cdc_subscriptions WHERE table_id = ? AND state = 'streaming' AND facts ->> 'named' IS NOT NULL",
                 tableId);
+    }
+
+    void clearRemedy(TableName table) throws SQLException {
+        Sql.execute(connection, """
+                UPDATE slotless.cdc_subscriptions s SET remedy = NULL FROM slotless.cdc_tables t
+                WHERE s.reader_id = ? AND t.table_id = s.table_id AND t.schema_name = ? AND t.table_name = ?
+                """, readerId, table.schema(), table.table());
+    }
+
+    /** Whether the connector has taken up all that these lists matched before, so that any other table is new. */
+    boolean settledOn(Selection selection) throws SQLException {
+        return Sql.test(
+                connection,
+                "SELECT selection = ? FROM slotless.cdc_readers WHERE reader_id = ?",
+                selection.condition(),
+                readerId);
+    }
+
+    void settleOn(Selection selection) throws SQLException {
+        Sql.execute(
+                connection,
+                "UPDATE slotless.cdc_readers SET selection = ? WHERE reader_id = ?",
+                selection.condition(),
+                readerId);
+    }
+
+    /** Positive if a new partition has more rows than its events explain, negative if it has fewer. */
+    int unloggedRows(int tableId, long leaf) throws SQLException {
+        return Sql.first(
+                        connection,
+                        "SELECT slotless.unlogged_rows(?, ?, ?::oid)",
+                        row -> row.getInt(1),
+                        readerId,
+                        tableId,
+                        leaf)
+                .orElseThrow();
     }
 
     boolean knowsPartition(int tableId, long leaf) throws SQLException {
         return Sql.test(connection, """
-                SELECT facts -> 'leaves' @> jsonb_build_array(jsonb_build_object('id', ?)) OR facts -> 'relation' = 'null'
+                SELECT facts -> 'leaves' @> jsonb_build_array(jsonb_build_object('id', ?)) OR facts -> 'named' = 'null'
                 FROM slotless.cdc_subscriptions WHERE reader_id = ? AND table_id = ?""", leaf, readerId, tableId);
     }
 

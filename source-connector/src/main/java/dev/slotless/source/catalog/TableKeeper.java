@@ -2,7 +2,6 @@ package dev.slotless.source.catalog;
 
 import dev.slotless.config.BadSetting;
 import dev.slotless.jdbc.TableName;
-import dev.slotless.source.catalog.Capture.NewLeaf;
 import dev.slotless.source.catalog.Drift.Response;
 import dev.slotless.source.catalog.Subscriptions.State;
 import dev.slotless.source.catalog.Subscriptions.Subscription;
@@ -12,7 +11,6 @@ import dev.slotless.source.config.SourceConfig.SnapshotMode;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,10 +24,12 @@ final class TableKeeper {
     private final Capture capture;
     private final Subscriptions subscriptions;
     private final SnapshotQueue snapshots;
+    private final Gaps gaps;
     private final SourceConfig config;
     private final boolean snapshotsAllowed;
 
-    TableKeeper(Capture capture, Subscriptions subscriptions, SnapshotQueue snapshots, SourceConfig config) {
+    TableKeeper(Capture capture, Subscriptions subscriptions, SnapshotQueue snapshots, Gaps gaps, SourceConfig config) {
+        this.gaps = gaps;
         this.capture = capture;
         this.subscriptions = subscriptions;
         this.snapshots = snapshots;
@@ -47,6 +47,12 @@ final class TableKeeper {
         if (snapshotsAllowed) {
             snapshots.add(tableId, table, readBefore, readBefore ? "it is read again after a gap" : "it is new");
         }
+        LOG.info("Reading table {}", table);
+    }
+
+    /** A table that appears under unchanged lists was written before it had triggers, so every mode reads its rows. */
+    void subscribeToLateTable(TableName table) throws SQLException {
+        snapshots.add(install(table), table, false, "it has come to match the lists");
         LOG.info("Reading table {}", table);
     }
 
@@ -81,10 +87,33 @@ final class TableKeeper {
     }
 
     /** Carries out {@code slotless.resnapshot} or {@code slotless.accept}. */
-    void applyRemedy(Subscription subscription, String remedy) throws SQLException {
-        int tableId = install(subscription.name());
+    void applyRemedy(Subscription subscription, String remedy, String observed) throws SQLException {
+        TableName table = subscription.name();
+        Facts now = Facts.parse(observed);
+        List<String> told = gaps.open(table);
+        if (now.named() == 0) {
+            subscriptions.start(subscription.tableId(), subscription.state(), observed);
+            removeUnusedTriggers(subscription);
+            gaps.close(table, "accept");
+            return;
+        }
+        // Only clearing cures everything. Any other remedy covers just what the user has been told of.
+        if (!remedy.equals("clear")) {
+            Findings found = findings(subscription, now);
+            if (found.stops() && !told.contains(found.cause())) {
+                throw found.gap(table);
+            }
+            if (!found.stops()) {
+                review(subscription, observed);
+            }
+        }
+        if (remedy.equals("clear") || !told.isEmpty()) {
+            install(table);
+            gaps.close(table, remedy);
+        }
+        subscriptions.clearRemedy(table);
         if (!remedy.equals("accept")) {
-            snapshots.add(tableId, subscription.name(), remedy.equals("clear"), "a user asked for it");
+            snapshots.add(subscription.tableId(), table, remedy.equals("clear"), "it was asked for");
         }
     }
 
@@ -99,49 +128,63 @@ final class TableKeeper {
     void review(Subscription subscription, String observed) throws SQLException {
         int tableId = subscription.tableId();
         TableName table = subscription.name();
-        Facts before = Facts.parse(subscription.facts());
         Facts now = Facts.parse(observed);
-        if (now.relation() == 0 && now.named() == 0) {
-            LOG.warn("Table {} was dropped. Its remaining events are still published.", table);
-            subscriptions.saveFacts(tableId, observed);
+        if (now.named() == 0) {
+            reviewNameless(subscription, now, observed);
             return;
         }
-        if (now.named() == now.relation()) {
-            checkKey(table, now);
+        Findings found = findings(subscription, now);
+        if (found.stops()) {
+            throw found.gap(table);
         }
-        Optional<Drift> drift = Drift.between(before, now);
-        List<Long> attached = new ArrayList<>();
-        for (long leaf : now.files().keySet()) {
-            if (!before.files().containsKey(leaf) && !clears(drift)) {
-                NewLeaf newLeaf = capture.inspect(tableId, leaf);
-                if (newLeaf.maybeTruncated()) {
-                    drift = Optional.of(new Drift(Response.CLEAR, "a new partition may have been truncated"));
-                } else if (newLeaf.broughtRows()) {
-                    attached.add(leaf);
-                }
-            }
-        }
-        if (drift.isPresent()) {
-            if (drift.get().response() == Response.STOP || !snapshotsAllowed) {
-                throw Remedies.unlogged(table, drift.get().cause(), clears(drift));
-            }
-            snapshots.add(tableId, table, clears(drift), drift.get().cause());
-        } else if (!attached.isEmpty() && !snapshotsAllowed) {
-            throw Remedies.unlogged(table, "a partition was attached, and its rows came without events", false);
+        if (found.needsWholeTable()) {
+            snapshots.add(tableId, table, found.clears(), found.cause());
         } else {
-            for (long leaf : attached) {
+            for (long leaf : found.attached()) {
                 snapshots.addPartition(tableId, table, leaf);
             }
         }
-        if (clears(drift)) {
+        if (found.clears()) {
             subscriptions.start(tableId, subscription.state(), observed);
+            gaps.close(table, "clear");
         } else {
             subscriptions.saveFacts(tableId, observed);
         }
     }
 
-    private static boolean clears(Optional<Drift> drift) {
-        return drift.filter(found -> found.response() != Response.SNAPSHOT).isPresent();
+    /** The subscription stays, for the events that are still to be published. */
+    private void reviewNameless(Subscription subscription, Facts now, String observed) throws SQLException {
+        TableName table = subscription.name();
+        if (Facts.parse(subscription.facts()).named() != 0) {
+            if (now.relation() != 0 && !now.absorbed()) {
+                throw new Gap(
+                        table,
+                        "it was renamed, moved to another schema or made a partition",
+                        Remedies.forLostName(table));
+            }
+            LOG.warn("Table {} is gone. Its remaining events are still published.", table);
+        }
+        subscriptions.saveFacts(subscription.tableId(), observed);
+        removeUnusedTriggers(subscription);
+    }
+
+    private Findings findings(Subscription subscription, Facts now) throws SQLException {
+        Facts before = Facts.parse(subscription.facts());
+        List<Drift> drifts = new ArrayList<>(Drift.between(before, now));
+        List<Long> attached = new ArrayList<>();
+        if (now.named() == before.relation()) {
+            checkKey(subscription.name(), now);
+            for (long leaf : now.files().keySet()) {
+                int unlogged =
+                        before.files().containsKey(leaf) ? 0 : subscriptions.unloggedRows(subscription.tableId(), leaf);
+                if (unlogged < 0) {
+                    drifts.add(new Drift(Response.CLEAR, "a new partition was truncated before it had its trigger"));
+                } else if (unlogged > 0) {
+                    attached.add(leaf);
+                }
+            }
+        }
+        return new Findings(drifts, attached, snapshotsAllowed);
     }
 
     private int install(TableName table) throws SQLException {

@@ -39,6 +39,7 @@ public final class Watcher {
     private final Capture capture;
     private final Subscriptions subscriptions;
     private final SnapshotQueue snapshots;
+    private final Gaps gaps;
     private final TableKeeper keeper;
 
     // Work that is done once for each connection, or again after a change.
@@ -51,6 +52,7 @@ public final class Watcher {
     private Set<TableName> locked = new HashSet<>();
     private Set<TableName> lockedBefore = Set.of();
     private int[] streamed = {};
+    private boolean settled;
 
     public Watcher(Connection connection, int readerId, Layouts layouts, SourceConfig config) {
         this.connection = connection;
@@ -59,7 +61,8 @@ public final class Watcher {
         capture = new Capture(connection, config);
         subscriptions = new Subscriptions(connection, readerId);
         snapshots = new SnapshotQueue(connection, readerId);
-        keeper = new TableKeeper(capture, subscriptions, snapshots, config);
+        gaps = new Gaps(connection, config.connectorName());
+        keeper = new TableKeeper(capture, subscriptions, snapshots, gaps, config);
     }
 
     /** Returns whether there was anything to do. Throws if the connector must stop. */
@@ -73,10 +76,14 @@ public final class Watcher {
         }
         // A step can call for another, as a new partition does for its trigger. Constant DDL must not starve the
         // stream.
+        settled = settled || subscriptions.settledOn(config.selection());
         int passes = 0;
         while (pass(candidates) && ++passes < MOST_PASSES) {
             layouts.forget();
             partitions.clear();
+        }
+        if (!settled && locked.isEmpty()) {
+            subscriptions.settleOn(config.selection());
         }
         return passes > 0;
     }
@@ -104,6 +111,12 @@ public final class Watcher {
     /** Whether a snapshot or the user has dealt with what a transaction failed to log. */
     public boolean excused(int tableId, long txid) throws SQLException {
         return subscriptions.excused(tableId, txid);
+    }
+
+    /** Records a gap that an event shows, and stops. */
+    public void report(TableName table, String cause) throws SQLException {
+        gaps.record(table, cause);
+        throw new Gap(table, cause, Remedies.forUnloggedChange(table, true));
     }
 
     /** For a connector without an offset, which has published nothing as far as it knows. */
@@ -136,7 +149,9 @@ public final class Watcher {
             if (config.snapshotMode() != SnapshotMode.NO_DATA) {
                 candidate.checkReadable(config.user());
             }
-            stepped |= attempt(candidate.name(), () -> keeper.subscribe(candidate.name(), false));
+            TableName table = candidate.name();
+            stepped |= attempt(
+                    table, settled ? () -> keeper.subscribeToLateTable(table) : () -> keeper.subscribe(table, false));
         }
 
         streamed = all.stream()
@@ -157,11 +172,11 @@ public final class Watcher {
     private boolean stepActive(Subscription subscription, boolean exists, String observed) throws SQLException {
         TableName table = subscription.name();
         String remedy = subscription.remedy();
-        if (!subscription.listed() || (remedy != null && !exists)) {
+        if (!subscription.listed()) {
             return attempt(table, () -> keeper.unsubscribe(subscription));
         }
         if (remedy != null) {
-            return attempt(table, () -> keeper.applyRemedy(subscription, remedy));
+            return attempt(table, () -> keeper.applyRemedy(subscription, remedy, observed));
         }
         if (subscription.state() != keeper.wantedState() && exists) {
             return attempt(table, () -> keeper.switchMode(subscription));
@@ -192,11 +207,17 @@ public final class Watcher {
             step.run();
             Sql.script(connection, "SELECT slotless.commit_durably(); COMMIT");
             return true;
+        } catch (Gap gap) {
+            Sql.script(connection, "ROLLBACK");
+            gaps.record(table, gap.reason());
+            subscriptions.clearRemedy(table);
+            throw gap;
         } catch (SQLException e) {
             if (Failure.of(e) == Failure.OUTAGE) {
                 throw e;
             }
-            if (Failure.of(e) != Failure.CONTENTION) {
+            // A table that was dropped a moment ago is off the list at the next look.
+            if (Failure.of(e) != Failure.CONTENTION && !Failure.state(e).equals("42P01")) {
                 String remedy = Failure.state(e).equals("42501") ? ". Use its owner, or " + Remedies.ASK_A_DBA : "";
                 throw new ConnectException("Could not capture " + table + ": " + Failure.describe(e) + remedy, e);
             }

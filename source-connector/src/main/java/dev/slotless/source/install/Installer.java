@@ -54,6 +54,9 @@ public final class Installer {
             throw new ConnectException(
                     "A newer version of Slotless installed this database's slotless schema. Upgrade the connector.");
         }
-        return Sql.test(connection, "SELECT checksum = ? FROM slotless.installation", Scripts.CHECKSUM);
+        // DROP SCHEMA ... CASCADE on hstore's schema takes our operators along.
+        return Sql.test(connection, """
+                SELECT checksum = ? AND EXISTS (SELECT FROM pg_operator WHERE oprnamespace = 'slotless'::regnamespace)
+                FROM slotless.installation""", Scripts.CHECKSUM);
     }
 }

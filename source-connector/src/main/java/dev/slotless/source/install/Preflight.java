@@ -35,8 +35,7 @@ public final class Preflight {
         try (Connection connection = database.connect()) {
             connection.setAutoCommit(false);
             Sql.script(connection, """
-                    SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '20s'; SET LOCAL lock_timeout = 200;
-                    SET LOCAL search_path = pg_catalog, pg_temp""");
+                    SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '20s'; SET LOCAL lock_timeout = 200""");
             new Preflight(config, connection).run();
         } catch (SQLException e) {
             throw new BadSetting(

@@ -9,7 +9,6 @@ import dev.slotless.source.catalog.Layout;
 import dev.slotless.source.catalog.Row;
 import dev.slotless.source.publish.Change;
 import java.io.IOException;
-import java.util.Optional;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,18 +19,6 @@ import org.jspecify.annotations.Nullable;
  * @param data {@code changed_data}, as JSON
  */
 record Event(Position position, long micros, Layout layout, long partition, String operation, String data) {
-
-    /** The kind of statement that logged it, which is what {@code skipped.operations} names. */
-    Optional<Operation> cause() {
-        return Optional.ofNullable(
-                switch (operation) {
-                    case "INSERT" -> Operation.CREATE;
-                    case "UPDATE", "MOVE" -> Operation.UPDATE;
-                    case "DELETE" -> Operation.DELETE;
-                    case "TRUNCATE", "TRUNCATE ROW", "TRUNCATE PARTITION" -> Operation.TRUNCATE;
-                    default -> null;
-                });
-    }
 
     Change toChange(Operation as) {
         Row before = null;

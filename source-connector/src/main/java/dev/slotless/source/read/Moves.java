@@ -4,6 +4,7 @@ import dev.slotless.record.Operation;
 import dev.slotless.source.publish.Change;
 import dev.slotless.source.publish.Publisher;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,10 +13,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Moves {
     private final Publisher publisher;
+    private final Set<Operation> skipped;
     private @Nullable Change delete;
     private @Nullable Change insert;
 
-    Moves(Publisher publisher) {
+    Moves(Publisher publisher, Set<Operation> skipped) {
+        this.skipped = skipped;
         this.publisher = publisher;
     }
 
@@ -28,7 +31,7 @@ final class Moves {
         if (partitioned && change.operation() == Operation.DELETE) {
             delete = change;
         } else {
-            publisher.add(change);
+            publish(change);
         }
     }
 
@@ -39,7 +42,7 @@ final class Moves {
                 && delete.position().sameTransaction(move.position())
                 && Objects.equals(delete.before(), move.before())
                 && Objects.equals(insert.after(), move.after())) {
-            publisher.add(new Change(
+            publish(new Change(
                     move.layout(),
                     Operation.UPDATE,
                     move.before(),
@@ -52,12 +55,19 @@ final class Moves {
         }
     }
 
+    /** Operations are skipped only here, once it is known which they are. */
+    private void publish(Change change) throws InterruptedException {
+        if (!skipped.contains(change.operation())) {
+            publisher.add(change);
+        }
+    }
+
     void drain() throws InterruptedException {
         if (delete != null) {
-            publisher.add(delete);
+            publish(delete);
         }
         if (insert != null) {
-            publisher.add(insert);
+            publish(insert);
         }
         delete = null;
         insert = null;

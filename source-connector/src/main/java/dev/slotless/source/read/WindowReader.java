@@ -3,7 +3,6 @@ package dev.slotless.source.read;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
 import dev.slotless.source.catalog.Layout;
-import dev.slotless.source.catalog.Remedies;
 import dev.slotless.source.catalog.SnapshotQueue;
 import dev.slotless.source.catalog.Watcher;
 import dev.slotless.source.publish.Change;
@@ -20,7 +19,7 @@ final class WindowReader {
     private final SnapshotQueue snapshots;
     private final Publisher publisher;
     private final Moves moves;
-    private final Set<Operation> skipped;
+    private final boolean skipsTruncates;
 
     WindowReader(
             EventPages pages,
@@ -29,13 +28,13 @@ final class WindowReader {
             SnapshotQueue snapshots,
             Publisher publisher,
             Set<Operation> skipped) {
-        this.skipped = skipped;
+        this.skipsTruncates = skipped.contains(Operation.TRUNCATE);
         this.pages = pages;
         this.ledger = ledger;
         this.watcher = watcher;
         this.snapshots = snapshots;
         this.publisher = publisher;
-        this.moves = new Moves(publisher);
+        this.moves = new Moves(publisher, skipped);
     }
 
     void publish(Window window) throws SQLException, InterruptedException {
@@ -63,13 +62,17 @@ final class WindowReader {
             // It came and went between two looks at the catalog.
             stopUnlessExcused(event, "a partition was detached or dropped, and its rows went without events");
         }
-        if (event.cause().filter(skipped::contains).isPresent()) {
+        if (skipsTruncates && event.operation().startsWith("TRUNCATE")) {
             return;
         }
         switch (event.operation()) {
             case "INSERT" -> moves.add(event.toChange(Operation.CREATE), partitioned);
             case "UPDATE" -> moves.add(event.toChange(Operation.UPDATE), partitioned);
-            case "DELETE", "TRUNCATE ROW" -> moves.add(event.toChange(Operation.DELETE), partitioned);
+            case "DELETE" -> moves.add(event.toChange(Operation.DELETE), partitioned);
+            case "TRUNCATE ROW" -> {
+                moves.drain();
+                publisher.add(event.toChange(Operation.DELETE));
+            }
             case "MOVE" -> moves.addMove(event.toChange(Operation.UPDATE));
             case "TRUNCATE" -> {
                 Change truncate = event.toChange(Operation.TRUNCATE);
@@ -82,7 +85,7 @@ final class WindowReader {
             case "ERROR" ->
                 stopUnlessExcused(
                         event,
-                        "event %s could not be logged, because the row is too large or the row filter failed on it %s"
+                        "event %s could not be logged, for instance because the row is too large or the row filter failed on it %s"
                                 .formatted(event.position().event(), event.data()));
             default ->
                 throw new ConnectException("Event %s has the unknown operation %s. Upgrade the connector."
@@ -94,7 +97,7 @@ final class WindowReader {
         if (!watcher.excused(event.layout().tableId(), event.position().txid())) {
             moves.drain();
             publisher.flushBefore(event.position());
-            throw Remedies.unlogged(event.layout().table(), cause, true);
+            watcher.report(event.layout().table(), cause);
         }
     }
 }
