@@ -11,6 +11,7 @@ import java.util.Set;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +32,7 @@ final class EnvelopeReader {
         Object source = required(envelope, Envelope.SOURCE, envelope instanceof Map ? Map.class : Struct.class);
         Number format = optional(source, Source.FORMAT, Number.class);
         if (format != null && format.longValue() > Source.CURRENT_FORMAT) {
-            throw new DataException("The record has format " + format + ", and this version of Slotless reads up to "
+            throw new ConnectException("The record has format " + format + ", and this version of Slotless reads up to "
                     + Source.CURRENT_FORMAT + ". Upgrade it");
         }
         Operation operation = Operation.of(required(envelope, Envelope.OP, String.class))

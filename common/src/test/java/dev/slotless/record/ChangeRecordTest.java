@@ -67,7 +67,11 @@ class ChangeRecordTest {
         assertRefused(envelope("m", Map.of("table", "t")), "op is none of");
         assertRefused(envelope("c", Map.of("table", 1)), "'table' is no String");
         assertRefused(envelope("c", Map.of("table", "t", "stream", "s", "sequence", "[]")), "sequence is damaged");
-        assertRefused(envelope("c", Map.of("format", Envelope.Source.CURRENT_FORMAT + 1)), "Upgrade");
+        assertThatThrownBy(() ->
+                        ChangeRecord.of(null, envelope("c", Map.of("format", Envelope.Source.CURRENT_FORMAT + 1))))
+                .as("no dead letter: the reader is at fault")
+                .isNotInstanceOf(DataException.class)
+                .hasMessageContaining("Upgrade");
     }
 
     private static void assertRefused(Object value, String message) {

@@ -6,7 +6,6 @@ import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.sink.change.Change;
 import dev.slotless.sink.change.Decoder;
-import dev.slotless.sink.change.RecordRefused;
 import dev.slotless.sink.change.SchemalessRows;
 import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
@@ -57,12 +56,13 @@ final class Applier implements AutoCloseable {
     private final SchemalessRows schemaless;
     private final Evolution evolution;
     private final Catalog catalog = new Catalog();
-    private final Writer writer = new Writer();
+    private final Writer writer;
     private Deadline nextReview = Deadline.in(REVIEW_INTERVAL);
 
     Applier(SinkConfig config, Assignment assignment) {
         this.assignment = assignment;
         destination = new Destination(config);
+        writer = new Writer(config.strict());
         schemaless = SchemalessSettings.rows(config);
         checkpoints = new Checkpoints(config.connectorName(), assignment);
         generations = new Generations(config.connectorName());
@@ -89,22 +89,19 @@ final class Applier implements AutoCloseable {
             }
             LOG.debug("Applying a batch in order, because it was refused as a whole. {}", Refusals.explain(e));
             catalog.forget();
-            applyInOrder(partitions, batch);
+            commit(partitions, batch, writer::writeInOrder, new Attempt(true));
         }
     }
 
-    private void applyInOrder(Set<TopicPartition> partitions, List<SinkRecord> batch) throws SQLException {
-        try {
-            commit(partitions, batch, writer::writeInOrder, new Attempt(true));
-        } catch (SQLException e) {
-            if (Failure.of(e) != Failure.DATA) {
-                throw e;
-            }
-            throw new RecordRefused(
-                    batch.get(0),
-                    null,
-                    "A deferred constraint refused the batch that it begins. " + Refusals.explain(e));
-        }
+    /** Moves the checkpoint past a record that is in the dead-letter queue. */
+    void pass(SinkRecord record) throws SQLException {
+        TopicPartition partition = Assignment.partitionOf(record);
+        assignment.committed(destination.transact(connection -> {
+            Map<TopicPartition, Checkpoint> locked = checkpoints.lock(connection, Set.of(partition));
+            locked.values().forEach(checkpoint -> checkpoint.advanceTo(record.originalKafkaOffset() + 1));
+            checkpoints.save(connection, locked);
+            return locked;
+        }));
     }
 
     /** Looks after the checkpoints that no batch has touched. */
@@ -140,6 +137,7 @@ final class Applier implements AutoCloseable {
 
     private void transact(Set<TopicPartition> partitions, List<SinkRecord> batch, Strategy strategy, Attempt attempt)
             throws SQLException {
+        writer.healed().begin();
         assignment.committed(destination.transact(connection -> {
             Map<TopicPartition, Checkpoint> locked = checkpoints.lock(connection, partitions);
             List<Change> changes = schemaless.fill(connection, newChanges(batch, locked));
@@ -151,6 +149,7 @@ final class Applier implements AutoCloseable {
             checkpoints.save(connection, locked);
             return locked;
         }));
+        writer.healed().committed();
     }
 
     /** Moves the checkpoints past the batch, and returns the changes that they had not seen. */

@@ -31,11 +31,14 @@ final class SinkConfig extends AbstractConfig {
     static final String PASSWORD = CONNECTION_PREFIX + "password";
     static final String TABLE_NAME_FORMAT = "table.name.format";
     static final String APPLY_MODE = "apply.mode";
+    static final String STRICT = "apply.strict";
     static final String SCHEMA_EVOLUTION = "schema.evolution";
     static final String BATCH_SIZE = "batch.size";
     static final String MAX_RETRIES = "max.retries";
     static final String RETRY_BACKOFF = "retry.backoff.ms";
     static final String LOCK_TIMEOUT = "lock.timeout.ms";
+
+    private static final String DEAD_LETTER_TOPIC = "errors.deadletterqueue.topic.name";
 
     static final int UNLIMITED = -1;
 
@@ -143,7 +146,18 @@ final class SinkConfig extends AbstractConfig {
                         group,
                         4,
                         Width.SHORT,
-                        "Schema evolution");
+                        "Schema evolution")
+                .define(
+                        STRICT,
+                        ConfigDef.Type.BOOLEAN,
+                        false,
+                        Importance.LOW,
+                        "Whether to stop when an update or delete does not find exactly one row, or an insert finds"
+                                + " one. Otherwise the row is healed by an upsert, and counted in the log.",
+                        group,
+                        5,
+                        Width.SHORT,
+                        "Strict");
     }
 
     private static void defineRetries(ConfigDef definition, String group) {
@@ -232,6 +246,22 @@ final class SinkConfig extends AbstractConfig {
 
     Mode schemaEvolution() {
         return new Choice<>(Mode.class).parse(SCHEMA_EVOLUTION, getString(SCHEMA_EVOLUTION));
+    }
+
+    boolean strict() {
+        return getBoolean(STRICT);
+    }
+
+    /** Whether bad records go to Connect's dead-letter queue. */
+    boolean deadLetters() {
+        return frameworkSetting("errors.tolerance").strip().equalsIgnoreCase("all");
+    }
+
+    void requireNoLoss() {
+        if (deadLetters() && frameworkSetting(DEAD_LETTER_TOPIC).isBlank()) {
+            throw new BadSetting(
+                    DEAD_LETTER_TOPIC, "With errors.tolerance=all, name a topic here, or a bad record would be lost.");
+        }
     }
 
     int batchSize() {

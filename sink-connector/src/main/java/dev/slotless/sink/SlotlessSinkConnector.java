@@ -30,7 +30,9 @@ public final class SlotlessSinkConnector extends SinkConnector {
         Validation validation = new Validation(config(), candidate);
         if (validation.passed()) {
             try {
-                DestinationCheck.run(new SinkConfig(candidate));
+                SinkConfig config = new SinkConfig(candidate);
+                DestinationCheck.run(config);
+                config.requireNoLoss();
             } catch (BadSetting problem) {
                 validation.reject(problem);
             }

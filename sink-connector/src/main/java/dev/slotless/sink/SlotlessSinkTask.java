@@ -22,6 +22,7 @@ public final class SlotlessSinkTask extends SinkTask {
 
     private final Assignment assignment = new Assignment();
     private Applier applier;
+    private Isolator isolator;
     private Retries retries;
     private OffsetCommits offsetCommits;
     private int batchSize;
@@ -35,6 +36,8 @@ public final class SlotlessSinkTask extends SinkTask {
     public void start(Map<String, String> settings) {
         SinkConfig config = new SinkConfig(settings);
         applier = new Applier(config, assignment);
+        config.requireNoLoss();
+        isolator = new Isolator(applier, config.deadLetters() ? context.errantRecordReporter() : null);
         retries = new Retries(config, context);
         offsetCommits = new OffsetCommits(context);
         batchSize = config.batchSize();
@@ -84,7 +87,7 @@ public final class SlotlessSinkTask extends SinkTask {
         int from = 0;
         while (from < records.size()) {
             int to = from + Math.min(batchSize, records.size() - from);
-            applier.apply(records.subList(from, to));
+            isolator.apply(records.subList(from, to));
             retries.progressed();
             from = to;
         }

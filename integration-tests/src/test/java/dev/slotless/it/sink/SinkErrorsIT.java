@@ -24,13 +24,14 @@ class SinkErrorsIT extends SinkTestBase {
         assertThat(sink.awaitFailure()).contains(record + "0 to table public.t", "does not exist", "table.name.format");
 
         assertThat(failureAfter("CREATE TABLE t (id int PRIMARY KEY)")).contains("ADD COLUMN \"v\" text;");
-        assertThat(failureAfter("ALTER TABLE t ADD v int")).contains(record + "1 to table public.t", "22P02");
+        assertThat(failureAfter("ALTER TABLE t ADD v int"))
+                .contains(record + "1 to table public.t", "column \"v\"", "22P02");
         assertThat(failureAfter("CREATE DOMAIN short AS varchar(3); ALTER TABLE t ALTER v TYPE short"))
-                .contains(record + "1", "too long");
-        assertThat(failureAfter(
-                        "ALTER TABLE t ALTER v TYPE text, ADD parent int DEFAULT 9 REFERENCES t INITIALLY DEFERRED"))
-                .contains(record + "0", "t_parent_fkey", "Drop it");
-        assertThat(destination.rows(ROWS)).isEmpty();
+                .contains(record + "1", "column \"v\"", "too long");
+        assertThat(failureAfter("ALTER TABLE t ALTER v TYPE text, ADD parent int REFERENCES t INITIALLY DEFERRED;"
+                        + "ALTER TABLE t ALTER parent SET DEFAULT 9"))
+                .contains(record + "1", "t_parent_fkey");
+        assertThat(destination.rows(ROWS)).containsExactly("1|1");
         assertThat(Stack.worker().log()).doesNotContain("private value", Stack.PASSWORD);
 
         destination.execute("ALTER TABLE t DROP parent");

@@ -33,6 +33,11 @@ public record Change(SinkRecord origin, ChangeRecord event, TableName destinatio
         return new RecordRefused(origin, destination, reason);
     }
 
+    /** See {@link RecordRefused#bad}. */
+    public RecordRefused bad(String reason) {
+        return RecordRefused.bad(origin, destination, reason);
+    }
+
     /** A record's own text shows its values. */
     @Override
     public String toString() {

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.SinkRecord;
 
@@ -35,6 +36,8 @@ public final class Decoder {
             return Optional.of(
                     new Change(record, event, format.apply(record.topic(), schema, event.table(), defaultSchema)));
         } catch (DataException e) {
+            throw RecordRefused.bad(record, null, String.valueOf(e.getMessage()));
+        } catch (ConnectException e) {
             throw new RecordRefused(record, null, String.valueOf(e.getMessage()));
         }
     }

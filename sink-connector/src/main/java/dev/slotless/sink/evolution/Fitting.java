@@ -101,6 +101,7 @@ final class Fitting {
                 && !draft.conversions().fit(layout.texts(slot), column)) {
             draft.script().because(Mode.FULL, "A value is too long or too large for column " + column.quoted());
             draft.retype(column.name(), type, "");
+            draft.script().forOverflow();
         }
     }
 

@@ -31,6 +31,7 @@ final class Script {
     private final List<String> statements = new ArrayList<>();
     private Mode needs = Mode.NONE;
     private boolean needsUser;
+    private int overflows;
 
     Script(Change cause) {
         this.cause = cause;
@@ -61,6 +62,11 @@ final class Script {
         return Set.copyOf(prerequisites);
     }
 
+    /** Notes that the last statement is for one value's sake, so that its record can be dead-lettered instead. */
+    void forOverflow() {
+        overflows++;
+    }
+
     boolean isEmpty() {
         return prerequisites.isEmpty() && statements.isEmpty();
     }
@@ -73,8 +79,9 @@ final class Script {
             throw cause.refused(request() + "No schema.evolution mode does this unasked");
         }
         if (needs.compareTo(mode) > 0) {
-            throw cause.refused(request() + "Or set schema.evolution="
-                    + needs.name().toLowerCase(Locale.ROOT) + ", and the sink runs it");
+            String reason = request() + "Or set schema.evolution="
+                    + needs.name().toLowerCase(Locale.ROOT) + ", and the sink runs it";
+            throw overflows == statements.size() && prerequisites.isEmpty() ? cause.bad(reason) : cause.refused(reason);
         }
     }
 

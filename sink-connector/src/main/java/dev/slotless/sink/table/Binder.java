@@ -66,7 +66,7 @@ public final class Binder {
 
     private static Image present(Change change, @Nullable Image image, String name) {
         if (image == null) {
-            throw change.refused("Its '" + name + "' is null. Send whole change envelopes, with their rows");
+            throw change.bad("Its '" + name + "' is null. Send whole change envelopes, with their rows");
         }
         return image;
     }
@@ -116,7 +116,7 @@ public final class Binder {
         try {
             return exact != null || value == null ? exact : PgText.of(field.schema(), value);
         } catch (DataException e) {
-            throw change.refused("Its field '" + field.name() + "' cannot be read: " + e.getMessage()
+            throw change.bad("Its field '" + field.name() + "' cannot be read: " + e.getMessage()
                     + ". Convert or drop the field with a transform");
         }
     }

@@ -3,11 +3,13 @@ package dev.slotless.sink.write;
 import static dev.slotless.sink.write.Rows.join;
 
 import dev.slotless.jdbc.Sql;
+import dev.slotless.record.Operation;
 import dev.slotless.sink.table.Binding;
 import dev.slotless.sink.table.Row;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +46,37 @@ final class KeyedWrites {
                 Sql.execute(connection, statement, parameters);
             }
         }
+    }
+
+    /** How many of the changes, taken in order, would not find as many rows as the source had: none, or one. */
+    static int mismatches(Connection connection, Binding binding, List<Row> rows) throws SQLException {
+        Map<List<@Nullable String>, Row> first = new LinkedHashMap<>();
+        rows.forEach(row -> first.putIfAbsent(row.key(), row));
+        List<Row> sought = first.values().stream()
+                .filter(row -> row.operation() != Operation.READ)
+                .toList();
+        Map<List<@Nullable String>, Integer> stored = new HashMap<>();
+        if (!sought.isEmpty()) {
+            Rows keys = new Rows(
+                    binding,
+                    binding.key(),
+                    sought.stream()
+                            .map(row -> row.isDelete() ? row.before() : row.after())
+                            .toList());
+            String sql = "SELECT u.n FROM " + keys.relation() + " JOIN " + keys.table() + " ON " + sameKey(keys);
+            for (int n : Sql.list(connection, sql, found -> found.getInt(1), keys.parameters())) {
+                stored.merge(sought.get(n - 1).key(), 1, Integer::sum);
+            }
+        }
+        int mismatches = 0;
+        for (Row row : rows) {
+            Integer found = stored.put(row.key(), row.isDelete() ? 0 : 1);
+            int expected = row.operation() == Operation.CREATE ? 0 : 1;
+            if (row.operation() != Operation.READ && expected != (found == null ? 0 : found)) {
+                mismatches++;
+            }
+        }
+        return mismatches;
     }
 
     private static String delete(Rows rows) {

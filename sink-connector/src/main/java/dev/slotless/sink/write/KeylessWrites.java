@@ -42,13 +42,15 @@ final class KeylessWrites {
 
     private KeylessWrites() {}
 
-    static void write(Connection connection, Binding binding, List<Row> rows) throws SQLException {
+    /** Returns how many updates and deletes found no row. */
+    static int write(Connection connection, Binding binding, List<Row> rows) throws SQLException {
+        int missed = 0;
         List<Row> run = new ArrayList<>();
         Set<List<@Nullable String>> written = new HashSet<>();
         for (Row row : rows) {
             // A statement does not see its own writes, so a row's second update needs another.
             if (!run.isEmpty() && (row.operation() != run.get(0).operation() || written.contains(row.before()))) {
-                writeRun(connection, binding, run);
+                missed += writeRun(connection, binding, run);
                 run.clear();
                 written.clear();
             }
@@ -57,20 +59,23 @@ final class KeylessWrites {
                 written.add(row.after());
             }
         }
-        writeRun(connection, binding, run);
+        return missed + writeRun(connection, binding, run);
     }
 
-    private static void writeRun(Connection connection, Binding binding, List<Row> run) throws SQLException {
+    private static int writeRun(Connection connection, Binding binding, List<Row> run) throws SQLException {
         Rows before = new Rows(
                 binding,
                 binding.places(column -> !column.generated()),
                 run.stream().map(Row::before).toList());
         Rows after = Rows.whole(binding, run.stream().map(Row::after).toList());
-        switch (run.get(0).operation()) {
+        return switch (run.get(0).operation()) {
             case DELETE -> delete(connection, before);
             case UPDATE -> update(connection, before, after);
-            default -> insert(connection, after);
-        }
+            default -> {
+                insert(connection, after);
+                yield 0;
+            }
+        };
     }
 
     private static void insert(Connection connection, Rows rows) throws SQLException {
@@ -79,19 +84,20 @@ final class KeylessWrites {
         }
     }
 
-    private static void delete(Connection connection, Rows rows) throws SQLException {
-        Sql.execute(
-                connection,
-                hits(rows) + "DELETE FROM " + rows.table() + " USING hit WHERE " + IS_HIT,
-                rows.parameters());
+    private static int delete(Connection connection, Rows rows) throws SQLException {
+        return rows.texts().size()
+                - Sql.execute(
+                        connection,
+                        hits(rows) + "DELETE FROM " + rows.table() + " USING hit WHERE " + IS_HIT,
+                        rows.parameters());
     }
 
     /** Inserts the new row where the old one is not found. */
-    private static void update(Connection connection, Rows before, Rows after) throws SQLException {
+    private static int update(Connection connection, Rows before, Rows after) throws SQLException {
         if (after.updatable().isEmpty() || changesFixedColumn(before, after)) {
-            delete(connection, before);
+            int missed = delete(connection, before);
             insert(connection, after);
-            return;
+            return missed;
         }
         Set<Integer> updated = new HashSet<>(Sql.list(
                 connection,
@@ -105,6 +111,7 @@ final class KeylessWrites {
                 .mapToObj(after.texts()::get)
                 .toList();
         insert(connection, Rows.whole(after.binding(), missed));
+        return missed.size();
     }
 
     private static boolean changesFixedColumn(Rows before, Rows after) {

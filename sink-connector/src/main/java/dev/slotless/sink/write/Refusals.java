@@ -1,11 +1,23 @@
 package dev.slotless.sink.write;
 
 import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.change.RecordRefused;
 import java.sql.SQLException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Says why the destination refused a write and what to do about it, without the row's values. */
 public final class Refusals {
     private Refusals() {}
+
+    /** {@code columns} is empty, or a sentence that names them. */
+    public static RecordRefused of(SinkRecord record, @Nullable TableName table, SQLException e, String columns) {
+        // Keys and unique values depend on other rows, so they can refuse a record that has nothing wrong with it.
+        boolean ownFault = Failure.of(e) == Failure.DATA && !Failure.state(e).matches("2300[01]|2350[35]|23P01");
+        String reason = columns + explain(e);
+        return ownFault ? RecordRefused.bad(record, table, reason) : new RecordRefused(record, table, reason);
+    }
 
     public static String explain(SQLException e) {
         String state = Failure.state(e);

@@ -3,7 +3,10 @@ package dev.slotless.sink.write;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
+import dev.slotless.record.Mark;
+import dev.slotless.record.Operation;
 import dev.slotless.sink.change.Change;
+import dev.slotless.sink.change.RecordRefused;
 import dev.slotless.sink.table.Binder;
 import dev.slotless.sink.table.Binding;
 import dev.slotless.sink.table.Placed;
@@ -14,10 +17,25 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Writes changes to their tables, inside the caller's transaction. */
 public final class Writer {
+    private static final String STRICT_REMEDY =
+            ". Something else has changed the destination: put the row right, or set apply.strict=false to heal it";
+
     private final Binder binder = new Binder();
+    private final Healed healed = new Healed();
+    private final boolean strict;
+
+    /** A strict writer refuses a change that does not find its row as the source had it. Any other heals the row. */
+    public Writer(boolean strict) {
+        this.strict = strict;
+    }
+
+    public Healed healed() {
+        return healed;
+    }
 
     /** Writes table by table with set-based statements. A constraint may object to that order, and no record is named. */
     public void writeFolded(Connection connection, List<Placed> changes) throws SQLException {
@@ -40,13 +58,31 @@ public final class Writer {
                 if (Failure.of(e).isTransient()) {
                     throw e;
                 }
-                throw placed.change().refused(Refusals.explain(e));
+                throw refusal(connection, placed, e);
             }
         }
     }
 
+    private RecordRefused refusal(Connection connection, Placed placed, SQLException e) throws SQLException {
+        Change change = placed.change();
+        if (e instanceof Mismatch) {
+            return change.refused(
+                    change.event().operation() == Operation.CREATE
+                            ? "It is an insert, and the table already has a row with its key" + STRICT_REMEDY
+                            : "It is an update or delete, and did not find exactly one row" + STRICT_REMEDY);
+        }
+        List<String> columns = Failure.of(e) == Failure.DATA && !change.isTruncate()
+                ? Culprit.columns(connection, binder.bind(change, placed.placement()), e)
+                : List.of();
+        String blame = columns.isEmpty()
+                ? ""
+                : columns.stream().map(Sql::identifier).collect(Collectors.joining(", ", "At fault is column ", ". "));
+        return Refusals.of(change.origin(), change.destination(), e, blame);
+    }
+
     private void write(Connection connection, List<Placed> changes) throws SQLException {
         List<Row> run = new ArrayList<>();
+        boolean loading = false;
         for (Placed placed : changes) {
             Change change = placed.change();
             if (change.isTruncate()) {
@@ -56,23 +92,42 @@ public final class Writer {
                 continue;
             }
             Row row = binder.bind(change, placed.placement());
-            if (!run.isEmpty() && !run.get(0).binding().equals(row.binding())) {
-                writeRun(connection, run);
+            boolean rowLoading = change.event().marks().contains(Mark.LOADING);
+            if (!run.isEmpty()
+                    && (rowLoading != loading || !run.get(0).binding().equals(row.binding()))) {
+                writeRun(connection, run, loading);
                 run.clear();
             }
             run.add(row);
+            loading = rowLoading;
         }
         if (!run.isEmpty()) {
-            writeRun(connection, run);
+            writeRun(connection, run, loading);
         }
     }
 
-    private static void writeRun(Connection connection, List<Row> run) throws SQLException {
+    /** While a snapshot runs, a change may well come before its row. */
+    private void writeRun(Connection connection, List<Row> run, boolean loading) throws SQLException {
         Binding binding = run.get(0).binding();
+        int mismatches;
         if (binding.key().isEmpty()) {
-            KeylessWrites.write(connection, binding, run);
+            mismatches = KeylessWrites.write(connection, binding, run);
         } else {
+            mismatches = loading ? 0 : KeyedWrites.mismatches(connection, binding, run);
             KeyedWrites.write(connection, binding, run);
+        }
+        if (mismatches > 0 && !loading) {
+            if (strict) {
+                throw new Mismatch();
+            }
+            healed.add(binding.table().name(), mismatches);
+        }
+    }
+
+    /** Takes the way of any other refusal of a batch, on which its record is found. */
+    private static final class Mismatch extends SQLException {
+        Mismatch() {
+            super("A change did not find its row as the source had it", "02000");
         }
     }
 }

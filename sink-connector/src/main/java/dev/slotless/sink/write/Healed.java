@@ -1,0 +1,40 @@
+package dev.slotless.sink.write;
+
+import dev.slotless.jdbc.TableName;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Counts the changes that did not find the destination as the source had been, once they are committed. */
+public final class Healed {
+    private static final Logger LOG = LoggerFactory.getLogger(Healed.class);
+
+    private final Map<TableName, Integer> pending = new LinkedHashMap<>();
+    private long total;
+
+    Healed() {}
+
+    /** Forgets what a transaction that was rolled back had counted. */
+    public void begin() {
+        pending.clear();
+    }
+
+    void add(TableName table, int changes) {
+        pending.merge(table, changes, Integer::sum);
+    }
+
+    public void committed() {
+        long before = total;
+        pending.values().forEach(changes -> total += changes);
+        // Each time the total doubles, so that a destination that was never loaded cannot flood the log.
+        if (Long.highestOneBit(total) > Long.highestOneBit(before)) {
+            LOG.warn(
+                    "Healed {} changes so far, the latest in {}: an update or delete missed its row, or an insert found"
+                            + " one. Something else writes to the destination, or it was not loaded.",
+                    total,
+                    pending.keySet());
+        }
+        pending.clear();
+    }
+}
