@@ -56,8 +56,20 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_readers (
     reader_id      integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     connector_name text NOT NULL UNIQUE,
     stream         text NOT NULL DEFAULT pg_catalog.left(pg_catalog.md5(pg_catalog.gen_random_uuid()::text), 12),
-    selection      text, -- its table lists, once every table that they matched has been taken up
-    registered_at  timestamptz NOT NULL DEFAULT pg_catalog.now()
+    registered_at  timestamptz NOT NULL DEFAULT pg_catalog.now(),
+    selection      text, -- its table lists, once every table that they matched is taken up; empty while starting over
+    start_over     boolean NOT NULL DEFAULT false,
+
+    origin_window      bigint NOT NULL DEFAULT 0, -- offsets before it are from a past that was given up
+    first_window       bigint NOT NULL DEFAULT 0, -- the oldest that is kept; its events may be pruned
+    delivered_window   bigint NOT NULL DEFAULT 0, -- all up to its end is in Kafka, ...
+    delivered_position text,                      -- ... as of the stored offset with this position
+
+    run        bigint NOT NULL DEFAULT 0, -- rises with each start of a task
+    run_offset jsonb,                     -- the last offset that the latest run is known to stand on
+
+    server_started timestamptz NOT NULL DEFAULT pg_catalog.pg_postmaster_start_time(),
+    seam           text -- "a:b": around the last change of server, this database has no window between a and b
 );
 
 CREATE TABLE IF NOT EXISTS slotless.cdc_subscriptions (
@@ -109,6 +121,16 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_windows (
     PRIMARY KEY (reader_id, window_id),
     UNIQUE (reader_id, previous_id) -- of two racing tasks, one adds the next window and the other follows it
 );
+
+-- How far pruning has come: all events up to (txid, event_id) are gone, but for those of the passed_over transactions.
+CREATE TABLE IF NOT EXISTS slotless.cdc_pruning (
+    only_row    boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    txid        xid8    NOT NULL DEFAULT '0',
+    event_id    bigint  NOT NULL DEFAULT -1,
+    passed_over xid8[]  NOT NULL DEFAULT '{}',
+    saved_by    xid8    NOT NULL DEFAULT pg_catalog.pg_current_xact_id()
+);
+INSERT INTO slotless.cdc_pruning DEFAULT VALUES ON CONFLICT DO NOTHING;
 
 -- hstore(row) gives each column's own text, and no value makes it fail. It is called through operators of ours,
 -- which follow the extension when it moves and keep it from being dropped.

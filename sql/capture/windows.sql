@@ -46,26 +46,47 @@ LANGUAGE sql STABLE AS $$
     WHERE window_id = p_window_id
 $$;
 
--- Registers a connector. Its first window is empty, and only marks where it starts.
+-- In microseconds. Window ids follow it, which keeps an id from being used again after a restore.
+CREATE OR REPLACE FUNCTION slotless.clock() RETURNS bigint
+LANGUAGE sql AS $$ SELECT (pg_catalog.date_part('epoch', pg_catalog.clock_timestamp()) * 1e6)::bigint $$;
+
+-- A connector's first window is empty, and only marks where it starts.
+CREATE OR REPLACE FUNCTION slotless.add_first_window(p_reader_id integer, p_after bigint) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    v_window bigint := greatest(p_after + 1, slotless.clock());
+BEGIN
+    PERFORM slotless.purge_restored();
+    INSERT INTO slotless.cdc_windows (reader_id, window_id, previous_id, since, until, first_end, last_end)
+    VALUES (p_reader_id, v_window, 0, pg_current_snapshot(), pg_current_snapshot(), 1, 0);
+    UPDATE slotless.cdc_readers SET first_window = v_window, delivered_window = v_window, delivered_position = NULL
+    WHERE reader_id = p_reader_id;
+    PERFORM slotless.commit_durably();
+    RETURN v_window;
+END
+$$;
+
+-- Registers a connector if it is new. If the server is not the one that it last met, this may be a standby or a backup
+-- that lacks some windows, and the seam tells the sink which those would be.
 CREATE OR REPLACE FUNCTION slotless.register(p_connector text) RETURNS slotless.cdc_readers
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     v_reader slotless.cdc_readers;
 BEGIN
+    UPDATE slotless.cdc_readers r
+    SET server_started = DEFAULT,
+        seam = (SELECT max(window_id) FROM slotless.cdc_windows w WHERE w.reader_id = r.reader_id) || ':' || slotless.clock()
+    WHERE connector_name = p_connector AND server_started <> pg_postmaster_start_time();
     SELECT * INTO v_reader FROM slotless.cdc_readers WHERE connector_name = p_connector;
     IF FOUND THEN
         RETURN v_reader;
     END IF;
     INSERT INTO slotless.cdc_readers (connector_name) VALUES (p_connector) ON CONFLICT DO NOTHING
     RETURNING * INTO v_reader;
-    IF NOT FOUND THEN
-        RETURN slotless.register(p_connector);
+    IF FOUND THEN
+        PERFORM slotless.add_first_window(v_reader.reader_id, 0);
     END IF;
-    INSERT INTO slotless.cdc_windows (reader_id, window_id, previous_id, since, until, first_end, last_end)
-    VALUES (v_reader.reader_id, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint, 0,
-            pg_current_snapshot(), pg_current_snapshot(), 1, 0);
-    PERFORM slotless.commit_durably();
-    RETURN v_reader;
+    RETURN slotless.register(p_connector);
 END
 $$;
 
@@ -86,22 +107,22 @@ BEGIN
         RAISE EXCEPTION 'Slotless must read at READ COMMITTED. Run: ALTER ROLE % SET default_transaction_isolation = %',
             quote_ident(current_user), quote_literal('read committed');
     END IF;
+    -- Raises if the previous window is gone.
+    SELECT w.until INTO STRICT v_since FROM slotless.window_of(p_reader_id, p_previous_id) w;
     RETURN QUERY SELECT w.window_id, w.last_end, false FROM slotless.cdc_windows w
                  WHERE w.reader_id = p_reader_id AND w.previous_id >= p_previous_id ORDER BY w.previous_id LIMIT 1;
     IF FOUND THEN
         RETURN;
     END IF;
 
-    SELECT w.until INTO STRICT v_since FROM slotless.window_of(p_reader_id, p_previous_id) w;
     SELECT min(e), max(e) INTO v_first_end, v_last_end FROM slotless.transaction_ends(v_since, v_until) e;
     IF v_last_end IS NULL AND p_until IS NULL THEN
         RETURN;
     END IF;
 
-    -- The clock keeps an id from being used again after a restore.
     RETURN QUERY
     INSERT INTO slotless.cdc_windows AS w (reader_id, window_id, previous_id, since, until, first_end, last_end)
-    VALUES (p_reader_id, greatest(p_previous_id + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint),
+    VALUES (p_reader_id, greatest(p_previous_id + 1, slotless.clock()),
             p_previous_id, v_since, v_until, coalesce(v_first_end, 1), coalesce(v_last_end, 0))
     ON CONFLICT DO NOTHING
     RETURNING w.window_id, w.last_end, true;
@@ -128,7 +149,9 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
 DECLARE
     v_window slotless.cdc_windows;
 BEGIN
-    SELECT * INTO STRICT v_window FROM slotless.window_of(p_reader_id, p_window_id);
+    -- Raises if the window's events may have been pruned.
+    SELECT w.* INTO STRICT v_window FROM slotless.window_of(p_reader_id, p_window_id) w WHERE w.window_id > (
+        SELECT first_window FROM slotless.cdc_readers WHERE reader_id = p_reader_id);
     IF p_last_event < v_window.first_end THEN
         p_last_event := v_window.first_end;
         p_txid := '0';

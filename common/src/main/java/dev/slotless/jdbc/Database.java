@@ -1,5 +1,6 @@
 package dev.slotless.jdbc;
 
+import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
@@ -31,8 +32,12 @@ public final class Database {
         }
     }
 
+    private static final String SOCKET_TIMEOUT = "socketTimeout";
+    private static final int MOST_DOUBLINGS = 6;
+
     private final String url;
     private final Properties properties = new Properties();
+    private volatile int doublings;
 
     /** The driver properties override our defaults, and the URL's own parameters override both. */
     public Database(
@@ -46,6 +51,11 @@ public final class Database {
         properties.setProperty("connectTimeout", "10");
         properties.setProperty("loginTimeout", "20");
         properties.setProperty("tcpKeepAlive", "true");
+        // Of several hosts, the one that takes writes.
+        properties.setProperty("targetServerType", "primary");
+        // Named statements are session state, which a pooler may not keep.
+        properties.setProperty("prepareThreshold", "0");
+        properties.setProperty(SOCKET_TIMEOUT, "60");
         // Error details quote rows, which must stay out of logs.
         properties.setProperty("logServerErrorDetail", "false");
         driverProperties.forEach((key, value) -> {
@@ -71,7 +81,21 @@ public final class Database {
         if (connection == null) {
             throw new SQLException("The URL is not of the form jdbc:postgresql://host:port/database");
         }
+        if (doublings > 0) {
+            long millis = (long) connection.getNetworkTimeout() << doublings;
+            connection.setNetworkTimeout(Runnable::run, (int) Math.min(millis, Integer.MAX_VALUE));
+        }
         return connection;
+    }
+
+    /**
+     * Takes note of a failure on an open connection. A server that says nothing for too long is either cut off or busy
+     * with a long statement, so the next connection gets twice the time.
+     */
+    public synchronized void failed(SQLException e) {
+        if (e.getCause() instanceof SocketTimeoutException && Failure.state(e).equals("08006")) {
+            doublings = Math.min(doublings + 1, MOST_DOUBLINGS);
+        }
     }
 
     /** Drops a connection without waiting for the server, which rolls back what was open. Safe from any thread. */

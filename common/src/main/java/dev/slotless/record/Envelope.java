@@ -50,6 +50,12 @@ public final class Envelope {
          */
         public static final String EXACT = "exact";
 
+        /**
+         * {@code a:b}, once the source's server has been restarted or replaced: the source has no window with an id
+         * between those two. A reader that has applied one holds changes that the source has lost.
+         */
+        public static final String SEAM = "seam";
+
         public static final int CURRENT_FORMAT = 1;
 
         private Source() {}

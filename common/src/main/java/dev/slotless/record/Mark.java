@@ -16,7 +16,9 @@ public enum Mark {
     /** A snapshot is under way, so the row or its parents may not have been published yet. */
     LOADING("loading"),
     /** The last record that is marked as loading: no snapshot is left to do. */
-    LOADED("loaded");
+    LOADED("loaded"),
+    /** Written in a Kafka transaction, which may have been aborted unless the consumer reads only committed ones. */
+    TRANSACTIONAL("transactional");
 
     private final String word;
 

@@ -4,14 +4,20 @@ import dev.slotless.config.BadSetting;
 import dev.slotless.config.Validation;
 import dev.slotless.config.Version;
 import dev.slotless.source.config.DebeziumSettings;
+import dev.slotless.source.config.Keys;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.install.Preflight;
+import dev.slotless.source.publish.Offset;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
 import org.apache.kafka.connect.source.SourceConnector;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -66,6 +72,29 @@ public final class SlotlessSourceConnector extends SourceConnector {
     @Override
     public List<Map<String, String>> taskConfigs(int maxTasks) {
         return List.of(settings);
+    }
+
+    /** Everything that a restart needs is in the offset, and a replay gives the same records. */
+    @Override
+    public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> proposed) {
+        return ExactlyOnceSupport.SUPPORTED;
+    }
+
+    /** Nothing in the database has to follow: the task finds out at its start whether an offset is still in reach. */
+    @Override
+    public boolean alterOffsets(Map<String, String> given, Map<Map<String, ?>, @Nullable Map<String, ?>> offsets) {
+        Map<String, String> own = Offset.partition(
+                Objects.toString(given.get(Keys.TOPIC_PREFIX), "").strip());
+        offsets.forEach((partition, offset) -> {
+            // Any offset may be deleted, also one that an earlier configuration left.
+            if (offset != null) {
+                if (!own.equals(partition)) {
+                    throw new ConnectException("This connector's only partition is " + own + ", not " + partition);
+                }
+                Offset unused = Offset.parse(offset);
+            }
+        });
+        return true;
     }
 
     @Override

@@ -143,16 +143,4 @@ class StreamingIT {
         db.execute("INSERT INTO t VALUES (1, 'a')");
         assertThat(awaitKeys(1)).containsExactly("c1");
     }
-
-    @Test
-    void anOffsetFromAnotherInstallationStopsTheTask() {
-        pipeline.startStreaming(Map.of());
-        db.execute("INSERT INTO t VALUES (1, 'a')");
-        awaitKeys(1);
-        pipeline.sourceConnector().stop();
-        db.execute("DROP SCHEMA slotless CASCADE");
-        pipeline.sourceConnector().resume();
-
-        assertThat(pipeline.sourceConnector().awaitFailure()).contains("slotless schema was dropped", "offsets");
-    }
 }

@@ -94,20 +94,22 @@ final class Subscriptions {
                 tableId);
     }
 
-    void clearRemedy(TableName table) throws SQLException {
+    void setRemedy(TableName table, @Nullable String remedy) throws SQLException {
         Sql.execute(connection, """
-                UPDATE slotless.cdc_subscriptions s SET remedy = NULL FROM slotless.cdc_tables t
+                UPDATE slotless.cdc_subscriptions s SET remedy = ? FROM slotless.cdc_tables t
                 WHERE s.reader_id = ? AND t.table_id = s.table_id AND t.schema_name = ? AND t.table_name = ?
-                """, readerId, table.schema(), table.table());
+                """, remedy, readerId, table.schema(), table.table());
     }
 
-    /** Whether the connector has taken up all that these lists matched before, so that any other table is new. */
-    boolean settledOn(Selection selection) throws SQLException {
-        return Sql.test(
-                connection,
-                "SELECT selection = ? FROM slotless.cdc_readers WHERE reader_id = ?",
-                selection.condition(),
-                readerId);
+    /** The lists under which the connector has taken up every table. Empty while it starts over, null if it is new. */
+    @Nullable
+    String settledLists() throws SQLException {
+        return Sql.first(
+                        connection,
+                        "SELECT selection FROM slotless.cdc_readers WHERE reader_id = ? AND selection IS NOT NULL",
+                        row -> row.getString(1),
+                        readerId)
+                .orElse(null);
     }
 
     void settleOn(Selection selection) throws SQLException {

@@ -50,9 +50,8 @@ final class TableKeeper {
         LOG.info("Reading table {}", table);
     }
 
-    /** A table that appears under unchanged lists was written before it had triggers, so every mode reads its rows. */
-    void subscribeToLateTable(TableName table) throws SQLException {
-        snapshots.add(install(table), table, false, "it has come to match the lists");
+    void subscribeWithRows(TableName table, boolean clear, String reason) throws SQLException {
+        snapshots.add(install(table), table, clear, reason);
         LOG.info("Reading table {}", table);
     }
 
@@ -111,7 +110,7 @@ final class TableKeeper {
             install(table);
             gaps.close(table, remedy);
         }
-        subscriptions.clearRemedy(table);
+        subscriptions.setRemedy(table, null);
         if (!remedy.equals("accept")) {
             snapshots.add(subscription.tableId(), table, remedy.equals("clear"), "it was asked for");
         }

@@ -53,6 +53,7 @@ public final class Watcher {
     private Set<TableName> lockedBefore = Set.of();
     private int[] streamed = {};
     private boolean settled;
+    private boolean startingOver;
 
     public Watcher(Connection connection, int readerId, Layouts layouts, SourceConfig config) {
         this.connection = connection;
@@ -76,7 +77,9 @@ public final class Watcher {
         }
         // A step can call for another, as a new partition does for its trigger. Constant DDL must not starve the
         // stream.
-        settled = settled || subscriptions.settledOn(config.selection());
+        String lists = settled ? null : subscriptions.settledLists();
+        settled |= config.selection().condition().equals(lists);
+        startingOver = "".equals(lists);
         int passes = 0;
         while (pass(candidates) && ++passes < MOST_PASSES) {
             layouts.forget();
@@ -113,10 +116,24 @@ public final class Watcher {
         return subscriptions.excused(tableId, txid);
     }
 
-    /** Records a gap that an event shows, and stops. */
+    /** Whether a gap leads to a snapshot, and not to a stop. */
+    public boolean healsItself() {
+        return config.snapshotMode() == SnapshotMode.WHEN_NEEDED;
+    }
+
+    /** Records a gap that an event shows, and stops or heals it. */
     public void report(TableName table, String cause) throws SQLException {
-        gaps.record(table, cause);
-        throw new Gap(table, cause, Remedies.forUnloggedChange(table, true));
+        answer(table, new Gap(table, cause, Remedies.forUnloggedChange(table, true)));
+        look();
+    }
+
+    private void answer(TableName table, Gap gap) throws SQLException {
+        gaps.record(table, gap.reason());
+        subscriptions.setRemedy(table, healsItself() ? "clear" : null);
+        if (!healsItself()) {
+            throw gap;
+        }
+        LOG.warn("Table {} will be emptied downstream and published again: {}", table, gap.reason());
     }
 
     /** For a connector without an offset, which has published nothing as far as it knows. */
@@ -150,8 +167,16 @@ public final class Watcher {
                 candidate.checkReadable(config.user());
             }
             TableName table = candidate.name();
-            stepped |= attempt(
-                    table, settled ? () -> keeper.subscribeToLateTable(table) : () -> keeper.subscribe(table, false));
+            stepped |= attempt(table, () -> {
+                if (startingOver) {
+                    keeper.subscribeWithRows(table, true, "the connector starts over");
+                } else if (settled) {
+                    // It was written to before it had triggers, so every mode reads its rows.
+                    keeper.subscribeWithRows(table, false, "it has come to match the lists");
+                } else {
+                    keeper.subscribe(table, false);
+                }
+            });
         }
 
         streamed = all.stream()
@@ -209,9 +234,8 @@ public final class Watcher {
             return true;
         } catch (Gap gap) {
             Sql.script(connection, "ROLLBACK");
-            gaps.record(table, gap.reason());
-            subscriptions.clearRemedy(table);
-            throw gap;
+            answer(table, gap);
+            return true;
         } catch (SQLException e) {
             if (Failure.of(e) == Failure.OUTAGE) {
                 throw e;

@@ -107,7 +107,8 @@ final class Definition {
         group = "Reading";
         add(Keys.SNAPSHOT_MODE, STRING, "initial", new Choice<>(SnapshotMode.class), MEDIUM, """
                 `initial` publishes each table's rows once, while streaming. `no_data` only streams. `initial_only` \
-                only publishes the rows, and installs no triggers.""");
+                only publishes the rows, and installs no triggers. `when_needed` is `initial`, and where that would stop for a \
+                gap, it empties the tables downstream and publishes them again.""");
         add(Keys.SNAPSHOT_FETCH_SIZE, INT, 10_240, atLeast(1), LOW, "The rows in one snapshot chunk.");
         add(Keys.MAX_BATCH_SIZE, INT, 2048, atLeast(1), MEDIUM, "The most events that one query fetches.");
         add(Keys.MAX_BATCH_BYTES, LONG, 4L << 20, atLeast(1), LOW, """
@@ -115,6 +116,15 @@ final class Definition {
         add(Keys.POLL_INTERVAL, LONG, 100L, atLeast(1), MEDIUM, """
                 The longest wait between polls. The connector polls at once while there is work, and slows down to \
                 this when idle.""");
+        add(Keys.RETENTION, LONG, 3_600_000L, atLeast(0), MEDIUM, """
+                How long events stay in the log at the least, which is how far the offset can be set back. An event \
+                goes only once every connector has delivered it.""");
+        add(Keys.MAX_RECORD_BYTES, LONG, 0L, atLeast(0), LOW, """
+                The task stops at a change whose values alone are larger. 0 takes \
+                `producer.override.max.request.size`, or else Kafka's default of 1 MiB.""");
+        add(Keys.LARGE_RECORD_BYTES, INT, 65_536, atLeast(1), LOW, """
+                Nothing follows a record of about this size until Kafka has acknowledged it, since a broker that \
+                rejects one record takes those behind it. Keep it under an eighth of `max.message.bytes`.""");
     }
 
     private void add(

@@ -38,6 +38,9 @@ public final class Keys {
     public static final String MAX_BATCH_SIZE = "max.batch.size";
     public static final String MAX_BATCH_BYTES = "max.batch.bytes";
     public static final String POLL_INTERVAL = "poll.interval.ms";
+    public static final String RETENTION = "retention.ms";
+    public static final String MAX_RECORD_BYTES = "max.record.bytes";
+    public static final String LARGE_RECORD_BYTES = "large.record.bytes";
 
     private Keys() {}
 }

@@ -28,7 +28,8 @@ public final class SourceConfig extends AbstractConfig {
     public enum SnapshotMode {
         INITIAL,
         NO_DATA,
-        INITIAL_ONLY
+        INITIAL_ONLY,
+        WHEN_NEEDED
     }
 
     /** See {@code topic.mode}. */
@@ -165,6 +166,27 @@ public final class SourceConfig extends AbstractConfig {
 
     public long pollIntervalMillis() {
         return getLong(Keys.POLL_INTERVAL);
+    }
+
+    public long retentionMillis() {
+        return getLong(Keys.RETENTION);
+    }
+
+    public long maxRecordBytes() {
+        if (getLong(Keys.MAX_RECORD_BYTES) > 0) {
+            return getLong(Keys.MAX_RECORD_BYTES);
+        }
+        String producer = raw("producer.override.max.request.size");
+        return producer.matches("\\d{1,10}") ? Long.parseLong(producer) : 1 << 20;
+    }
+
+    public int largeRecordBytes() {
+        return getInt(Keys.LARGE_RECORD_BYTES);
+    }
+
+    /** Whether the worker is sure to write in Kafka transactions. */
+    public boolean exactlyOnce() {
+        return raw("exactly.once.support").equalsIgnoreCase("required");
     }
 
     <E extends Enum<E>> E choice(String key, Class<E> type) {

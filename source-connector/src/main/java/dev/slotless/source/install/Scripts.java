@@ -17,7 +17,7 @@ public final class Scripts {
     /** The version of the tables in the {@code slotless} schema. */
     static final int FORMAT = 1;
 
-    private static final String FILES = Stream.of("tables", "columns", "log", "triggers", "windows", "watch")
+    private static final String FILES = Stream.of("tables", "columns", "log", "triggers", "windows", "watch", "upkeep")
             .map(Scripts::file)
             .collect(joining("\n"));
 

@@ -11,14 +11,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Everything needed to go on after a record. This is what Connect's offset store keeps.
  *
+ * @param run the start of a task that published the record
  * @param generations by table id, for the tables that have had a truncate record
  */
-public record Offset(String stream, Position position, Progress progress, Map<Integer, Long> generations) {
+public record Offset(String stream, long run, Position position, Progress progress, Map<Integer, Long> generations) {
     private static final long FORMAT = 1;
 
     /** The source partition. A new prefix means new topics, which start afresh. */
@@ -26,23 +28,44 @@ public record Offset(String stream, Position position, Progress progress, Map<In
         return Map.of("prefix", topicPrefix);
     }
 
-    /** Before a window's first record, with no snapshot taken. */
-    public static Offset start(String stream, long window, Map<Integer, Long> generations) {
-        return new Offset(stream, new Position(window, 0, 0, 0, 0), Progress.NONE, generations);
+    /** With no snapshot taken. */
+    public static Offset start(String stream, Position position, Map<Integer, Long> generations) {
+        return new Offset(stream, 0, position, Progress.NONE, generations);
     }
 
-    Offset at(Position other) {
-        return new Offset(stream, other, progress, generations);
+    /** The offset of a record that this connector made. */
+    static Offset of(SourceRecord record) {
+        return record.sourceOffset() instanceof Lazy lazy ? lazy.offset : parse(record.sourceOffset());
+    }
+
+    public Offset inRun(long other) {
+        return new Offset(stream, other, position, progress, generations);
+    }
+
+    public Offset at(Position other) {
+        return new Offset(stream, run, other, progress, generations);
     }
 
     Offset with(Progress other) {
-        return new Offset(stream, position, other, generations);
+        return new Offset(stream, run, position, other, generations);
     }
 
     Offset withGeneration(int tableId, long generation) {
         Map<Integer, Long> raised = new HashMap<>(generations);
         raised.put(tableId, generation);
-        return new Offset(stream, position, progress, Map.copyOf(raised));
+        return new Offset(stream, run, position, progress, Map.copyOf(raised));
+    }
+
+    /** Reads {@link #toJson}'s form. */
+    public static Offset parse(String json) {
+        Map<String, @Nullable Object> stored = new HashMap<>();
+        Map<?, ?> fields = as(Map.class, "offset", Json.read(json));
+        fields.forEach((key, value) -> stored.put(key.toString(), value));
+        return parse(stored);
+    }
+
+    public String toJson() {
+        return Json.write(entries());
     }
 
     public static Offset parse(Map<String, ?> stored) {
@@ -60,31 +83,41 @@ public record Offset(String stream, Position position, Progress progress, Map<In
                             texts(stored, "snapshot_key"));
             return new Offset(
                     text(stored, "stream"),
+                    number(stored, "run"),
                     Position.parse(text(stored, "position")),
                     new Progress(number(stored, "snapshots_done"), cursor),
                     generations(stored));
         } catch (IllegalArgumentException e) {
             throw new ConnectException(
-                    "The connector's stored offset cannot be read: " + e.getMessage()
+                    "The offset cannot be read: " + e.getMessage()
                             + ". Correct or reset it through Connect's offsets endpoint.",
                     e);
         }
     }
 
+    public Map<String, Object> toMap() {
+        return new Lazy(this);
+    }
+
     /** Every record has an offset and few are ever stored, so the entries are made only on demand. */
-    Map<String, Object> toMap() {
-        return new AbstractMap<>() {
-            @Override
-            public Set<Entry<String, Object>> entrySet() {
-                return entries().entrySet();
-            }
-        };
+    private static final class Lazy extends AbstractMap<String, Object> {
+        private final Offset offset;
+
+        Lazy(Offset offset) {
+            this.offset = offset;
+        }
+
+        @Override
+        public Set<Entry<String, Object>> entrySet() {
+            return offset.entries().entrySet();
+        }
     }
 
     private Map<String, Object> entries() {
         Map<String, Object> map = new LinkedHashMap<>();
         map.put("format", FORMAT);
         map.put("stream", stream);
+        map.put("run", run);
         map.put("position", position.toString());
         map.put("snapshots_done", progress.done());
         Cursor cursor = progress.cursor();

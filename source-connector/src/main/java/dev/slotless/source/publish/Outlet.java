@@ -1,5 +1,6 @@
 package dev.slotless.source.publish;
 
+import dev.slotless.source.config.SourceConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,35 +10,73 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Carries records from the reading thread to the task's, in batches bounded by count and by bytes. */
 public final class Outlet {
+    private static final Logger LOG = LoggerFactory.getLogger(Outlet.class);
     private static final Duration STALL = Duration.ofSeconds(30);
 
-    private final BlockingQueue<List<SourceRecord>> batches = new ArrayBlockingQueue<>(1);
+    /** {@code upTo} counts the records up to its end, where {@code large} stands if it has one. */
+    private record Batch(
+            List<SourceRecord> records, long upTo, @Nullable SourceRecord large) {}
+
+    private final BlockingQueue<Batch> batches = new ArrayBlockingQueue<>(1);
+    private final Deliveries deliveries;
     private final int maxRecords;
     private final long maxBytes;
+    private final long maxRecordBytes;
+    private final long largeRecordBytes;
     private volatile @Nullable Throwable failure;
 
-    // The rest belongs to the reading thread.
+    // The task's thread: a large record that was taken, and the count of answers that will include it.
+    private @Nullable SourceRecord awaited;
+    private long awaitedCount;
+
+    // The reading thread.
     private List<SourceRecord> batch = new ArrayList<>();
     private long bytes;
+    private long count;
     private @Nullable Offset last;
     private Runnable onStall = () -> {};
 
-    public Outlet(int maxRecords, long maxBytes) {
-        this.maxRecords = maxRecords;
-        this.maxBytes = maxBytes;
+    public Outlet(SourceConfig config, Deliveries deliveries) {
+        this.deliveries = deliveries;
+        maxRecords = config.maxBatchSize();
+        maxBytes = config.maxBatchBytes();
+        maxRecordBytes = config.maxRecordBytes();
+        largeRecordBytes = Math.min(config.largeRecordBytes(), maxRecordBytes);
     }
 
     /** The next batch, or null if none comes in time. A failure is thrown once the batches before it are taken. */
     public @Nullable List<SourceRecord> take(Duration patience) throws InterruptedException {
-        Throwable failed = failure;
-        List<SourceRecord> next = batches.poll(failed == null ? patience.toMillis() : 0, TimeUnit.MILLISECONDS);
-        if (next == null && failed != null) {
-            throw failed instanceof ConnectException known ? known : new ConnectException(failed);
+        // A broker that rejects one record takes those behind it, and the sink would then drop its replay.
+        if (awaited != null && !deliveries.awaitAnswers(awaitedCount, patience)) {
+            return null;
         }
-        return next;
+        awaited = null;
+        Throwable failed = failure;
+        Batch next = batches.poll(failed == null ? patience.toMillis() : 0, TimeUnit.MILLISECONDS);
+        if (next == null) {
+            if (failed != null) {
+                throw failed instanceof ConnectException known ? known : new ConnectException(failed);
+            }
+            return null;
+        }
+        awaited = next.large();
+        awaitedCount = next.upTo();
+        return next.records();
+    }
+
+    /** Connect's own error for a rejected record does not say which it was, and a task never sees that error. */
+    public void reportUnanswered() {
+        if (awaited != null && !deliveries.hasAnswers(awaitedCount)) {
+            LOG.error(
+                    "Kafka has not acknowledged {}. If the task has failed with RecordTooLargeException: {}",
+                    Oversize.describe(awaited),
+                    Oversize.remedy(awaited));
+        }
     }
 
     public void fail(Throwable cause) {
@@ -55,19 +94,29 @@ public final class Outlet {
     }
 
     void add(SourceRecord record, Offset offset, int recordBytes) throws InterruptedException {
+        boolean large = recordBytes >= largeRecordBytes;
+        if (large && Oversize.leastBytes(record) > maxRecordBytes) {
+            flush();
+            throw new ConnectException("Cannot publish %s, because records are limited to %s. %s"
+                    .formatted(Oversize.describe(record), maxRecordBytes, Oversize.remedy(record)));
+        }
         batch.add(record);
         bytes += recordBytes;
+        count = deliveries.made();
         last = offset;
-        if (batch.size() >= maxRecords || bytes >= maxBytes) {
-            flush();
+        if (large || batch.size() >= maxRecords || bytes >= maxBytes) {
+            handOver(large ? record : null);
         }
     }
 
     public void flush() throws InterruptedException {
-        if (batch.isEmpty()) {
-            return;
+        if (!batch.isEmpty()) {
+            handOver(null);
         }
-        while (!batches.offer(batch, STALL.toMillis(), TimeUnit.MILLISECONDS)) {
+    }
+
+    private void handOver(@Nullable SourceRecord large) throws InterruptedException {
+        while (!batches.offer(new Batch(batch, count, large), STALL.toMillis(), TimeUnit.MILLISECONDS)) {
             onStall.run();
         }
         batch = new ArrayList<>();

@@ -11,6 +11,7 @@ public final class Publisher {
     private final RecordWriter writer;
     private final Heartbeats heartbeats;
     private final Outlet outlet;
+    private final boolean transactional;
 
     /** Its position stays the one that was resumed from, while the rest follows the changes. */
     private Offset state;
@@ -19,11 +20,12 @@ public final class Publisher {
     private boolean anySnapshotRow;
     private @Nullable Draft held;
 
-    public Publisher(SourceConfig config, String database, Offset resumed, Outlet outlet) {
+    public Publisher(SourceConfig config, String database, @Nullable String seam, Offset resumed, Outlet outlet) {
         Sender sender = new Sender(config.topicPrefix(), resumed, outlet);
-        this.writer = new RecordWriter(config, database, sender);
+        this.writer = new RecordWriter(config, new SourceBlock(config.topicPrefix(), database, seam), sender);
         this.heartbeats = new Heartbeats(config, sender);
         this.outlet = outlet;
+        transactional = config.exactlyOnce();
         state = resumed;
         anySnapshotRow = !resumed.progress().equals(Progress.NONE);
     }
@@ -47,6 +49,9 @@ public final class Publisher {
             state = state.withGeneration(change.layout().tableId(), generationAfter(change));
         }
         held = new Draft(change, before, state);
+        if (transactional) {
+            held.marks.add(Mark.TRANSACTIONAL);
+        }
         if (loading) {
             held.marks.add(Mark.LOADING);
         }

@@ -26,6 +26,9 @@ final class RecordWriter {
     private static final int CREATE_UNDER_NEW_KEY = 2;
     private static final int TRANSACTION_END = 3;
 
+    /** What a record's size is reckoned to have beside its rows: JSON repeats the schema of both. */
+    private static final int SCHEMA_BYTES_PER_COLUMN = 40;
+
     private static final int MOST_FORMATS = 10_000;
 
     private final Sender sender;
@@ -37,11 +40,11 @@ final class RecordWriter {
     private final IdentityHashMap<Layout, TableFormat> formats = new IdentityHashMap<>();
     private final IdentityHashMap<Layout, TableFormat> relaxedFormats = new IdentityHashMap<>();
 
-    RecordWriter(SourceConfig config, String database, Sender sender) {
+    RecordWriter(SourceConfig config, SourceBlock source, Sender sender) {
         this.sender = sender;
         transactions = config.transactionMetadata() ? new TransactionMetadata(config.transactionTopic(), sender) : null;
         names = new Names(config);
-        source = new SourceBlock(config.topicPrefix(), database);
+        this.source = source;
         decimals = config.decimalMode();
         tombstones = config.tombstones();
     }
@@ -64,11 +67,9 @@ final class RecordWriter {
 
     private static void writeKeyChange(Draft draft, Records records) throws InterruptedException {
         Change change = draft.change;
-        Set<Mark> deleteMarks = EnumSet.of(Mark.KEY_CHANGE);
-        if (draft.marks.contains(Mark.LOADING)) {
-            deleteMarks.add(Mark.LOADING);
-        }
         draft.marks.add(Mark.KEY_CHANGE);
+        Set<Mark> deleteMarks = EnumSet.copyOf(draft.marks);
+        deleteMarks.removeAll(EnumSet.of(Mark.TRANSACTION_END, Mark.WINDOW_END, Mark.LOADED));
         Headers newKey = records.header("__debezium.newkey", change.after());
         records.envelope(0, Operation.DELETE, change.before(), null, deleteMarks, newKey);
         records.tombstone(newKey.duplicate());
@@ -119,7 +120,9 @@ final class RecordWriter {
             }
             SourceBlock.stamp(value, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
             Struct key = format.key(after == null ? before : after);
-            sender.send(offset, format.route(), key, value, headers, draft.change.bytes());
+            int bytes = draft.change.bytes()
+                    + SCHEMA_BYTES_PER_COLUMN * draft.change.layout().columns().size();
+            sender.send(offset, format.route(), key, value, headers, bytes);
         }
 
         void tombstone(@Nullable Headers headers) throws InterruptedException {

@@ -15,9 +15,11 @@ import java.util.Set;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
 
 /** An envelope's {@code source}: Debezium's fields that mean something without a slot, and then ours. */
-record SourceBlock(String topicPrefix, String database) {
+record SourceBlock(
+        String topicPrefix, String database, @Nullable String seam) {
     private static final Schema SNAPSHOT = SchemaBuilder.string()
             .optional()
             .name("io.debezium.data.Enum")
@@ -45,6 +47,7 @@ record SourceBlock(String topicPrefix, String database) {
             .field(Source.FORMAT, OPTIONAL_INT32_SCHEMA)
             .field(Source.STREAM, OPTIONAL_STRING_SCHEMA)
             .field(Source.MARKS, OPTIONAL_STRING_SCHEMA)
+            .field(Source.SEAM, OPTIONAL_STRING_SCHEMA)
             .field(Source.GENERATION, OPTIONAL_INT64_SCHEMA)
             .field(
                     Source.EXACT,
@@ -63,6 +66,7 @@ record SourceBlock(String topicPrefix, String database) {
                 .put(Source.TABLE, change.layout().table().table())
                 .put(Source.FORMAT, Source.CURRENT_FORMAT)
                 .put(Source.STREAM, offset.stream())
+                .put(Source.SEAM, seam)
                 .put(Source.MARKS, Mark.format(marks))
                 .put(Source.GENERATION, offset.generations().get(change.layout().tableId()))
                 .put(Source.EXACT, exact.isEmpty() ? null : exact);

@@ -48,6 +48,10 @@ final class Connections {
         Database.discard(snapshot);
     }
 
+    void failed(SQLException e) {
+        database.failed(e);
+    }
+
     void dropAll() {
         Database.discard(log);
         dropSnapshot();

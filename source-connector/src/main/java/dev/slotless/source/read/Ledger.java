@@ -7,73 +7,125 @@ import java.sql.SQLException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
-/** A connector's registration and its chain of windows, which make a replay come out the same. */
+/** A connector's chain of windows, which makes a replay come out the same, and its place in that chain. */
 final class Ledger {
     private final Connection connection;
     private final int readerId;
-    private final String stream;
 
-    private Ledger(Connection connection, int readerId, String stream) {
+    Ledger(Connection connection, int readerId) {
         this.connection = connection;
         this.readerId = readerId;
-        this.stream = stream;
-    }
-
-    static Ledger register(Connection connection, String connectorName) throws SQLException {
-        return Sql.first(
-                        connection,
-                        "SELECT reader_id, stream FROM slotless.register(?)",
-                        row -> new Ledger(connection, row.getInt(1), row.getString(2)),
-                        connectorName)
-                .orElseThrow();
-    }
-
-    int readerId() {
-        return readerId;
     }
 
     /** Where a connector without an offset starts. It may have published before, so it replays all that is kept. */
-    Offset beginning() throws SQLException {
-        long window = Sql.first(
-                        connection,
-                        "SELECT min(window_id) FROM slotless.cdc_windows WHERE reader_id = ?",
-                        row -> row.getLong(1),
-                        readerId)
-                .orElseThrow();
+    Offset beginning(Registration reader) throws SQLException {
+        Window first = find(reader.firstWindow()).orElseThrow();
         Map<Integer, Long> generations = Sql.list(
                         connection,
                         "SELECT table_id, generation FROM slotless.cdc_subscriptions WHERE reader_id = ? AND generation < ?",
                         row -> Map.entry(row.getInt(1), row.getLong(2)),
                         readerId,
-                        window)
+                        next(first.id()))
                 .stream()
                 .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
-        return Offset.start(stream, window, generations);
+        return Offset.start(reader.stream(), first.behind(), generations);
     }
 
-    /** The window that an offset stands in. Throws unless this database is the one that the offset came from. */
-    Window resume(Offset offset) throws SQLException {
-        if (!offset.stream().equals(stream)) {
-            throw broken("it belongs to another database, or the slotless schema was dropped");
-        }
-        long id = offset.position().window();
-        // A restored dump keeps the row but not its xmin, and its transaction ids mean nothing in the new cluster.
-        record Saved(long lastEnd, boolean original) {}
-        Saved saved = Sql.first(
+    private long next(long windowId) throws SQLException {
+        return Sql.first(
                         connection,
-                        "SELECT last_end, xmin = saved_by::xid FROM slotless.cdc_windows WHERE reader_id = ? AND window_id = ?",
-                        row -> new Saved(row.getLong(1), row.getBoolean(2)),
+                        "SELECT window_id FROM slotless.cdc_windows WHERE reader_id = ? AND previous_id = ?",
+                        row -> row.getLong(1),
                         readerId,
-                        id)
-                .orElseThrow(
-                        () -> broken("the database has lost changes that were published, by a restore or failover"));
-        if (!saved.original()) {
-            throw broken("the database was restored from a dump");
-        }
-        return new Window(id, saved.lastEnd(), false);
+                        windowId)
+                .orElse(Long.MAX_VALUE);
+    }
+
+    Optional<Window> find(long id) throws SQLException {
+        return Sql.first(
+                connection,
+                "SELECT last_end FROM slotless.window_of(?, ?)",
+                row -> new Window(id, row.getLong(1), false),
+                readerId,
+                id);
+    }
+
+    /** A restored dump keeps a row but not its xmin, which freezing, VACUUM FULL and pg_upgrade all do. */
+    boolean isOriginal(long windowId) throws SQLException {
+        return Sql.test(
+                connection,
+                "SELECT xmin = saved_by::xid FROM slotless.cdc_windows WHERE reader_id = ? AND window_id = ?",
+                readerId,
+                windowId);
+    }
+
+    /** Returns the new run's number. If the offset was set back, pruning holds back from there. */
+    long beginRun(Offset offset, boolean fresh) throws SQLException {
+        Window window = find(offset.position().window()).orElseThrow();
+        long delivered = window.behind().isAfter(offset.position()) ? previous(window.id()) : window.id();
+        return Sql.first(
+                        connection,
+                        """
+                UPDATE slotless.cdc_readers
+                SET run = greatest(run + 1, slotless.clock()), run_offset = ?::jsonb,
+                    delivered_window = least(delivered_window, ?),
+                    delivered_position = CASE WHEN delivered_window <= ? THEN delivered_position END
+                WHERE reader_id = ? RETURNING run, slotless.commit_durably()
+                """,
+                        row -> row.getLong(1),
+                        fresh ? null : offset.toJson(),
+                        delivered,
+                        delivered,
+                        readerId)
+                .orElseThrow();
+    }
+
+    /** 0 if the window is gone. */
+    long previous(long windowId) throws SQLException {
+        return Sql.first(
+                        connection,
+                        "SELECT previous_id FROM slotless.window_of(?, ?)",
+                        row -> row.getLong(1),
+                        readerId,
+                        windowId)
+                .orElse(0L);
+    }
+
+    /** Records that a restart from the stored offset has nothing to publish up to a window's end. */
+    void delivered(long windowId, @Nullable Offset stored) throws SQLException {
+        Sql.execute(
+                connection,
+                """
+                UPDATE slotless.cdc_readers
+                SET delivered_window = ?, delivered_position = ?,
+                    run_offset = CASE WHEN run = ? THEN ?::jsonb ELSE run_offset END
+                WHERE reader_id = ? AND delivered_window <= ?""",
+                windowId,
+                stored == null ? null : stored.position().toString(),
+                stored == null ? 0 : stored.run(),
+                stored == null ? null : stored.toJson(),
+                readerId,
+                windowId);
+    }
+
+    /** See {@code slotless.prune}. */
+    boolean prune(long retentionMillis, int limit) throws SQLException {
+        return Sql.test(connection, "SELECT slotless.prune(?, ?, ?)", readerId, retentionMillis, limit);
+    }
+
+    boolean mustStartOver() throws SQLException {
+        return Sql.test(connection, "SELECT start_over FROM slotless.cdc_readers WHERE reader_id = ?", readerId);
+    }
+
+    void rebase(Offset last) throws SQLException {
+        Sql.execute(
+                connection,
+                "SELECT slotless.rebase(?, ?, ?)",
+                readerId,
+                last.stream(),
+                last.position().window());
     }
 
     /** See {@code slotless.next_window}. With {@code until}, a snapshot, there always is one. */
@@ -93,11 +145,5 @@ final class Ledger {
                 UPDATE slotless.cdc_subscriptions SET generation = greatest(generation, ?)
                 WHERE reader_id = ? AND table_id = ? RETURNING slotless.commit_durably()
                 """, generation, readerId, tableId);
-    }
-
-    private static ConnectException broken(String cause) {
-        return new ConnectException("The connector cannot go on from its offset: " + cause + ". To start again with a"
-                + " snapshot: stop the connector, run the output of 'slotless sql uninstall' in the source database,"
-                + " empty the destination's tables, delete the connector's offsets and resume it.");
     }
 }

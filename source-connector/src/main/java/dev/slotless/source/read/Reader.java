@@ -3,6 +3,7 @@ package dev.slotless.source.read;
 import dev.slotless.jdbc.Backoff;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.publish.Deliveries;
 import dev.slotless.source.publish.Offset;
 import dev.slotless.source.publish.Outlet;
 import java.sql.SQLException;
@@ -20,27 +21,32 @@ import org.slf4j.MDC;
  */
 public final class Reader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Reader.class);
+    private static final Duration HEALTHY_AFTER = Duration.ofSeconds(10);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(1);
 
     private final SourceConfig config;
-    private final @Nullable Offset stored;
+    private final Continuity continuity;
+    private final Deliveries deliveries;
     private final Outlet outlet;
     private final Connections connections;
     private final Backoff retries = new Backoff(100, 5_000);
     private final Thread thread;
+    private final Pace healthy = new Pace();
+    private boolean surprised;
     private volatile boolean closed;
 
-    private Reader(SourceConfig config, @Nullable Offset stored, Outlet outlet) {
+    private Reader(SourceConfig config, @Nullable Offset stored, Outlet outlet, Deliveries deliveries) {
         this.config = config;
-        this.stored = stored;
+        this.continuity = new Continuity(config, stored);
+        this.deliveries = deliveries;
         this.outlet = outlet;
         connections = new Connections(config.database());
         Map<String, String> logContext = MDC.getCopyOfContextMap();
         thread = new Thread(() -> run(logContext), "slotless-reader-" + config.connectorName());
     }
 
-    public static Reader start(SourceConfig config, @Nullable Offset stored, Outlet outlet) {
-        Reader reader = new Reader(config, stored, outlet);
+    public static Reader start(SourceConfig config, @Nullable Offset stored, Outlet outlet, Deliveries deliveries) {
+        Reader reader = new Reader(config, stored, outlet, deliveries);
         outlet.onStall(reader.connections::dropSnapshot);
         reader.thread.setDaemon(true);
         reader.thread.start();
@@ -66,22 +72,27 @@ public final class Reader implements AutoCloseable {
 
     private void readUntilOutage() throws InterruptedException {
         try {
-            Offset last = outlet.lastOffset();
-            Session session = new Session(config, connections, last == null ? stored : last, outlet);
+            Session session = new Session(config, connections, continuity, outlet, deliveries);
             LOG.info("Reading from {}", connections);
-            while (!closed) {
-                session.step();
-                retries.reset();
+            while (!closed && session.step()) {
+                if (healthy.due()) {
+                    retries.reset();
+                    surprised = false;
+                }
             }
         } catch (SQLException e) {
             if (closed) {
                 return;
             }
-            Failure failure = Failure.of(e);
-            if (failure != Failure.OUTAGE && failure != Failure.CONTENTION) {
+            connections.failed(e);
+            // Any other error gets one new session too, whose checks can tell what has happened to the database.
+            boolean lasting = !Failure.of(e).isTransient();
+            if (lasting && surprised) {
                 throw new ConnectException("Could not read from %s as %s: %s. Put that right, then restart the task."
                         .formatted(connections, config.user(), Failure.describe(e)));
             }
+            surprised |= lasting;
+            healthy.rest(HEALTHY_AFTER);
             LOG.warn(
                     "Will connect to {} again (attempt {}): {}",
                     connections,

@@ -9,6 +9,7 @@ import dev.slotless.source.catalog.Watcher;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
 import dev.slotless.source.install.Installer;
+import dev.slotless.source.publish.Deliveries;
 import dev.slotless.source.publish.Offset;
 import dev.slotless.source.publish.Outlet;
 import dev.slotless.source.publish.Publisher;
@@ -17,7 +18,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,6 +31,7 @@ final class Session {
 
     private final Connections connections;
     private final Ledger ledger;
+    private final Pruner pruner;
     private final Watcher watcher;
     private final SnapshotQueue snapshots;
     private final Publisher publisher;
@@ -48,27 +49,31 @@ final class Session {
     private boolean announced;
 
     /** Connects, installs what is missing, and publishes the rest of the window that the offset stands in. */
-    Session(SourceConfig config, Connections connections, @Nullable Offset stored, Outlet outlet)
+    Session(SourceConfig config, Connections connections, Continuity continuity, Outlet outlet, Deliveries deliveries)
             throws SQLException, InterruptedException {
         this.connections = connections;
         Connection connection = connections.openLog();
         Installer.ensureInstalled(connection, config.user());
-        ledger = Ledger.register(connection, config.connectorName());
-        Offset offset = stored == null ? ledger.beginning() : stored;
-        window = ledger.resume(offset);
+        Continuity.Start start = continuity.resume(connection, outlet.lastOffset());
+        int readerId = start.registration().readerId();
+        Offset offset = start.offset();
+        window = start.window();
+        ledger = new Ledger(connection, readerId);
+        pruner = new Pruner(ledger, deliveries, config.retentionMillis());
 
         Layouts layouts = new Layouts(connection, config.selection());
-        watcher = new Watcher(connection, ledger.readerId(), layouts, config);
-        snapshots = new SnapshotQueue(connection, ledger.readerId());
-        publisher = new Publisher(config, connection.getCatalog(), offset, outlet);
-        EventPages pages = new EventPages(connection, ledger.readerId(), layouts, config);
+        watcher = new Watcher(connection, readerId, layouts, config);
+        snapshots = new SnapshotQueue(connection, readerId);
+        publisher = new Publisher(
+                config, connection.getCatalog(), start.registration().seam(), offset, outlet);
+        EventPages pages = new EventPages(connection, readerId, layouts, config);
         windows = new WindowReader(pages, ledger, watcher, snapshots, publisher, config.skippedOperations());
         snapshotter = new Snapshotter(ledger, windows, layouts, publisher, config.snapshotFetchSize());
         streams = config.snapshotMode() != SnapshotMode.INITIAL_ONLY;
         heartbeatInterval = config.heartbeatInterval();
         idle = new Backoff(1, config.pollIntervalMillis());
 
-        if (stored == null) {
+        if (start.fresh()) {
             watcher.snapshotAll();
         }
         look();
@@ -79,9 +84,12 @@ final class Session {
         publisher.flush();
     }
 
-    /** Publishes what there is, or waits a little. */
-    void step() throws SQLException, InterruptedException {
+    /** Publishes what there is, or waits a little. Returns false if a new session has to take over. */
+    boolean step() throws SQLException, InterruptedException {
         if (looks.due()) {
+            if (ledger.mustStartOver()) {
+                return false;
+            }
             look();
         }
         // A backlog goes first, so that a chunk never holds its locks behind one.
@@ -100,11 +108,13 @@ final class Session {
             LOG.info(streams ? "Streaming changes; no snapshot is left to do" : "No snapshot is left to do");
         }
         announced = owed.isEmpty();
+        boolean pruning = pruner.run(window);
         if (next.isPresent() || chunked) {
             idle.reset();
-        } else {
+        } else if (!pruning) {
             Thread.sleep(idle.nextMillis());
         }
+        return true;
     }
 
     private void look() throws SQLException {

@@ -43,7 +43,7 @@ final class WindowReader {
 
     void publish(Window window, Position from) throws SQLException, InterruptedException {
         int[] tables = watcher.streamedTables();
-        Position next = window.lastEnd() > 0 && tables.length > 0 ? from : null;
+        Position next = window.lastEnd() >= Math.max(from.lastEvent(), 1) && tables.length > 0 ? from : null;
         while (next != null) {
             EventPages.Page page = pages.fetch(next, tables);
             for (Event event : page.events()) {
@@ -95,8 +95,10 @@ final class WindowReader {
 
     private void stopUnlessExcused(Event event, String cause) throws SQLException, InterruptedException {
         if (!watcher.excused(event.layout().tableId(), event.position().txid())) {
-            moves.drain();
-            publisher.flushBefore(event.position());
+            if (!watcher.healsItself()) {
+                moves.drain();
+                publisher.flushBefore(event.position());
+            }
             watcher.report(event.layout().table(), cause);
         }
     }

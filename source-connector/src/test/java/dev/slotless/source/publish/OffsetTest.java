@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 class OffsetTest {
     /** Format 1 as it stands in Kafka. Every later version has to read this. */
-    private static final Map<String, Object> STORED = Map.of(
+    private static final Map<String, Object> STORED = new HashMap<>(Map.of(
             "format", 1L,
             "stream", "ab12",
             "position", "[\"9\",\"8\",\"0\",\"6\",\"0\"]",
@@ -21,10 +21,15 @@ class OffsetTest {
             "snapshot_rows", 6L,
             "snapshot_columns", "[\"a\",\"b\"]",
             "snapshot_key", "[\"1\",\"x\\\"\"]",
-            "generations", "{\"4\":7}");
+            "generations", "{\"4\":7}"));
+
+    static {
+        STORED.put("run", 5L);
+    }
 
     private static final Offset OFFSET = new Offset(
             "ab12",
+            5,
             new Position(9, 8, 0, 6, 0),
             new Progress(2, new Progress.Cursor(3, "public.t", 6, List.of("a", "b"), List.of("1", "x\""))),
             Map.of(4, 7L));
@@ -32,6 +37,7 @@ class OffsetTest {
     @Test
     void formatOneIsReadAndWritten() {
         assertThat(Offset.parse(STORED)).isEqualTo(OFFSET);
+        assertThat(Offset.parse(OFFSET.toJson())).isEqualTo(OFFSET);
         assertThat(OFFSET.toMap()).isEqualTo(STORED);
     }
 

@@ -1,0 +1,54 @@
+package dev.slotless.source;
+
+import dev.slotless.source.publish.Deliveries;
+import dev.slotless.source.publish.Offset;
+import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.storage.OffsetStorageReader;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads back what Connect has stored, which is the only proof that an event may be pruned. */
+final class OffsetStore implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(OffsetStore.class);
+
+    private final OffsetStorageReader reader;
+    private final Map<String, String> partition;
+
+    // A read has no timeout, and Connect calls commit() on a thread that all of a worker's tasks share.
+    private final ExecutorService background = new ThreadPoolExecutor(
+            0, 1, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(1), new ThreadPoolExecutor.DiscardPolicy());
+
+    OffsetStore(OffsetStorageReader reader, String topicPrefix) {
+        this.reader = reader;
+        this.partition = Offset.partition(topicPrefix);
+    }
+
+    @Nullable
+    Offset read() {
+        Map<String, Object> stored = reader.offset(partition);
+        return stored == null ? null : Offset.parse(stored);
+    }
+
+    void update(Deliveries deliveries) {
+        if (deliveries.storeIsBehind()) {
+            background.execute(() -> {
+                try {
+                    deliveries.stored(read());
+                } catch (ConnectException e) {
+                    LOG.debug("Could not read the stored offset, so pruning waits for the next commit", e);
+                }
+            });
+        }
+    }
+
+    @Override
+    public void close() {
+        background.shutdownNow();
+    }
+}
