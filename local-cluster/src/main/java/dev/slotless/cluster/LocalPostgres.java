@@ -8,6 +8,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -24,11 +25,21 @@ public final class LocalPostgres {
     private final Map<String, String> settings;
     private final Path directory;
     private final int port = Workspace.freePort();
-    private final String superuserPassword = UUID.randomUUID().toString();
+    private final String superuserPassword;
     private @Nullable Child server;
 
     /** The settings are those of {@code postgresql.conf}. Nothing runs until {@link #start}. */
     public LocalPostgres(Workspace workspace, String name, PostgresBinaries binaries, Map<String, String> settings) {
+        this(workspace, name, binaries, settings, UUID.randomUUID().toString());
+    }
+
+    private LocalPostgres(
+            Workspace workspace,
+            String name,
+            PostgresBinaries binaries,
+            Map<String, String> settings,
+            String superuserPassword) {
+        this.superuserPassword = superuserPassword;
         this.workspace = workspace;
         this.name = name;
         this.binaries = binaries;
@@ -65,6 +76,7 @@ public final class LocalPostgres {
                 "--auth=scram-sha-256",
                 "--encoding=UTF8",
                 "--no-locale",
+                "--data-checksums",
                 "--no-sync");
         launch("initdb", arguments).awaitSuccess();
     }
@@ -99,6 +111,54 @@ public final class LocalPostgres {
     public synchronized void restart() {
         stop();
         start();
+    }
+
+    /** A physical backup, as a server that is not yet started. This one is stopped meanwhile. */
+    public synchronized LocalPostgres copy(String copyName) {
+        return copy(copyName, Map.of());
+    }
+
+    /** A streaming standby, not yet started. */
+    public synchronized LocalPostgres standby(String standbyName) {
+        String primary =
+                "host=%s port=%s user=%s password=%s".formatted(Workspace.HOST, port, SUPERUSER, superuserPassword);
+        LocalPostgres standby = copy(standbyName, Map.of("primary_conninfo", primary));
+        ClusterException.run(
+                "make a standby",
+                () -> PostgresBinaries.handOver(
+                        Files.createFile(standby.dataDirectory().resolve("standby.signal"))));
+        return standby;
+    }
+
+    private LocalPostgres copy(String copyName, Map<String, String> more) {
+        Map<String, String> all = new HashMap<>(settings);
+        all.putAll(more);
+        LocalPostgres copy = new LocalPostgres(workspace, copyName, binaries, all, superuserPassword);
+        stop();
+        ClusterException.run("copy " + directory, () -> FileTrees.copy(directory, copy.directory));
+        start();
+        return copy;
+    }
+
+    /** Stops this server and runs pg_upgrade, which both installations must be complete for. Does not start the new one. */
+    public synchronized LocalPostgres upgrade(String newName, PostgresBinaries newer) {
+        stop();
+        LocalPostgres next = new LocalPostgres(workspace, newName, newer, settings, superuserPassword);
+        next.initialize();
+        next.run(
+                "pg_upgrade",
+                "--old-bindir=" + binaries.bin(),
+                "--old-datadir=" + dataDirectory(),
+                "--new-datadir=data",
+                "--no-sync");
+        return next;
+    }
+
+    /** Runs a client program, such as pg_dump, as the superuser. The embedded binaries have none. */
+    public void run(String program, String... arguments) {
+        ProcessBuilder command = binaries.command(directory, program, List.of(arguments));
+        command.environment().putAll(Map.of("PGUSER", SUPERUSER, "PGPASSWORD", superuserPassword));
+        workspace.launch(name, command, "TERM").awaitSuccess();
     }
 
     /** Creates a database and the ordinary role that owns it. */

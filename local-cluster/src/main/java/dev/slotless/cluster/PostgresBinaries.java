@@ -75,6 +75,10 @@ public final class PostgresBinaries {
         }
     }
 
+    Path bin() {
+        return bin;
+    }
+
     /** PostgreSQL refuses to run as root, so root runs it as nobody. */
     ProcessBuilder command(Path directory, String program, List<String> arguments) {
         List<String> command = new ArrayList<>();

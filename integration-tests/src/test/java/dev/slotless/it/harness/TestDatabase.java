@@ -43,6 +43,11 @@ public final class TestDatabase implements AutoCloseable {
         return new TestDatabase(server, name, name + "_owner", Stack.PASSWORD);
     }
 
+    /** The same database and role, on a copy of its server. */
+    public TestDatabase on(LocalPostgres other) {
+        return new TestDatabase(other, name, user, password);
+    }
+
     /** The same database, seen as the superuser. */
     public TestDatabase asSuperuser() {
         return new TestDatabase(server, name, LocalPostgres.SUPERUSER, server.superuserPassword());
