@@ -1,5 +1,6 @@
 package dev.slotless.record;
 
+import dev.slotless.value.PgText;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
@@ -35,7 +36,22 @@ public record ChangeRecord(
      * @param exact by field name, PostgreSQL's text of the values that {@code fields} cannot hold; it overrides the
      *     field, even a null one
      */
-    public record Image(Struct fields, Map<String, String> exact) {}
+    public record Image(Struct fields, Map<String, String> exact) {
+
+        /** The field's Connect value. Unlike {@link Struct#get}, it never puts a default in place of null. */
+        public @Nullable Object value(String field) {
+            return fields.getWithoutDefault(field);
+        }
+
+        /** The field's exact value, as text that PostgreSQL reads. */
+        public @Nullable String text(String field) {
+            Object value = value(field);
+            String text = exact.get(field);
+            return text != null || value == null
+                    ? text
+                    : PgText.of(fields.schema().field(field).schema(), value);
+        }
+    }
 
     /** A change's place among the others. Positions compare only within one stream. */
     public record Sequence(String stream, Position position) {}
@@ -47,8 +63,13 @@ public record ChangeRecord(
         Struct read(Map<?, ?> row, Set<String> exact);
     }
 
+    /** False for a tombstone, a heartbeat, a transaction marker, a schema change and a logical decoding message. */
+    public static boolean isChange(@Nullable Object value) {
+        return value != null && !Notices.isNotice(value);
+    }
+
     /**
-     * Reads a key and a value as a converter hands them over. A tombstone is no change: do not pass one.
+     * Reads a key and a value as a converter hands them over. Pass only a value that {@link #isChange}.
      *
      * @throws org.apache.kafka.connect.errors.DataException if they are no change record; it quotes no row value
      */
@@ -59,6 +80,11 @@ public record ChangeRecord(
     /** Like {@link #of(Object, Object)}, and also takes a value without a schema, whose rows go through a reader. */
     public static ChangeRecord of(@Nullable Object key, Object value, RowReader rows) {
         return EnvelopeReader.read(key, value, rows);
+    }
+
+    /** Plain numbers and booleans are JSON's own, and any other value is its {@link Image#text}. */
+    public String toJson() {
+        return ChangeJson.write(this);
     }
 
     /** Leaves out the key and the rows, so that a change is safe to log. */

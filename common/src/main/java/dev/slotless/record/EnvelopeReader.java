@@ -138,7 +138,7 @@ final class EnvelopeReader {
         return type.cast(value);
     }
 
-    private static @Nullable Object field(Object object, String name) {
+    static @Nullable Object field(Object object, String name) {
         if (object instanceof Struct struct) {
             return struct.schema().field(name) == null ? null : struct.getWithoutDefault(name);
         }

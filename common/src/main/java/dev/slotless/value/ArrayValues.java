@@ -67,7 +67,7 @@ final class ArrayValues {
         return bare.equals("NULL") ? NULL_ELEMENT : codec.encode(bare);
     }
 
-    private static String quote(String element) {
+    static String quote(String element) {
         return '"' + element.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }
 }

@@ -1,17 +1,59 @@
 package dev.slotless.value;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.slotless.value.ColumnCodec.Encoded;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.StringJoiner;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
 
 /** {@code hstore}, as a JSON object. It is never exact, because its schema is also that of a json column. */
 final class Hstores {
+    private static final JsonFactory JSON = new JsonFactory();
 
     private Hstores() {}
 
     static Mapping mapping() {
         return new Mapping(
                 Logical.string(Logical.JSON), "", (schema, text) -> new Encoded(json(new Cursor(text)), false));
+    }
+
+    /** Debezium's {@code hstore.handling.mode=map}, as its other mode would have written it. */
+    static String json(Map<?, ?> pairs) {
+        StringJoiner object = new StringJoiner(",", "{", "}");
+        pairs.forEach((key, value) ->
+                object.add(jsonString((String) key) + ":" + (value == null ? "null" : jsonString((String) value))));
+        return object.toString();
+    }
+
+    static String text(Map<?, ?> pairs) {
+        StringJoiner out = new StringJoiner(",");
+        pairs.forEach((key, value) -> out.add(
+                ArrayValues.quote((String) key) + "=>" + (value == null ? "NULL" : ArrayValues.quote((String) value))));
+        return out.toString();
+    }
+
+    static String textOfJson(String json) {
+        Map<String, @Nullable String> pairs = new LinkedHashMap<>();
+        try (JsonParser in = JSON.createParser(json)) {
+            boolean flat = in.nextToken() == JsonToken.START_OBJECT;
+            for (String key = in.nextFieldName(); flat && key != null; key = in.nextFieldName()) {
+                flat = in.nextToken().isScalarValue();
+                pairs.put(key, in.getValueAsString());
+            }
+            if (!flat) {
+                throw new DataException("Only a flat JSON object fits an hstore");
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text(pairs);
     }
 
     private static String json(Cursor in) {

@@ -24,6 +24,28 @@ final class Logical {
     static final String ZONED_TIME = "io.debezium.time.ZonedTime";
     static final String ZONED_TIMESTAMP = "io.debezium.time.ZonedTimestamp";
 
+    // Only Debezium's own connectors write these.
+    static final String ENUM_SET = "io.debezium.data.EnumSet";
+    static final String SPARSE_DOUBLE_VECTOR = "io.debezium.data.SparseDoubleVector";
+    static final String CIRCLE = "io.debezium.data.geometry.Circle";
+    static final String GEOGRAPHY = "io.debezium.data.geometry.Geography";
+    static final String GEOMETRY = "io.debezium.data.geometry.Geometry";
+    static final String LINE = "io.debezium.data.geometry.Line";
+    static final String ISO_DATE = "io.debezium.time.IsoDate";
+    static final String ISO_TIMESTAMP = "io.debezium.time.IsoTimestamp";
+    static final String NANO_DURATION = "io.debezium.time.NanoDuration";
+    static final String NANO_TIME = "io.debezium.time.NanoTime";
+    static final String NANO_TIMESTAMP = "io.debezium.time.NanoTimestamp";
+    static final String STRUCTURED_DATE = "io.debezium.time.StructuredDate";
+    static final String STRUCTURED_DURATION = "io.debezium.time.StructuredDuration";
+    static final String STRUCTURED_TIME = "io.debezium.time.StructuredTime";
+    static final String STRUCTURED_TIMESTAMP = "io.debezium.time.StructuredTimestamp";
+    static final String STRUCTURED_ZONED_TIME = "io.debezium.time.StructuredZonedTime";
+    static final String STRUCTURED_ZONED_TIMESTAMP = "io.debezium.time.StructuredZonedTimestamp";
+
+    /** The name in Debezium's manual, which is not that in its code. */
+    static final String SPARSE_VECTOR = "io.debezium.data.SparseVector";
+
     private Logical() {}
 
     static SchemaBuilder schema(Schema.Type type, String name) {

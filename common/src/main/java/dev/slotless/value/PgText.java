@@ -7,7 +7,9 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.kafka.connect.data.Date;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
@@ -23,8 +25,12 @@ public final class PgText {
 
     /** Throws {@link DataException} with the reason, to which the caller adds the field and the remedy. */
     public static String of(Schema schema, Object value) {
+        return explaining(schema, value, () -> logical(schema, value));
+    }
+
+    static String explaining(Schema schema, Object value, Supplier<String> text) {
         try {
-            return logical(schema, value);
+            return text.get();
         } catch (DataException explained) {
             throw explained;
         } catch (RuntimeException e) {
@@ -44,7 +50,20 @@ public final class PgText {
             case Logical.MICRO_TIME, Logical.MICRO_DURATION -> Times.clockText(count(value));
             case Logical.TIMESTAMP -> Timestamps.timestampText(count(value), MILLISECOND, "");
             case Logical.MICRO_TIMESTAMP -> Timestamps.timestampText(count(value), 1, "");
-            case Logical.ZONED_TIMESTAMP -> Timestamps.zonedText((String) value);
+            case Logical.ZONED_TIMESTAMP, Logical.ISO_TIMESTAMP -> Timestamps.zonedText((String) value);
+            case Logical.ISO_DATE -> Timestamps.isoDateText((String) value);
+            case Logical.NANO_TIME, Logical.NANO_DURATION -> Times.nanoClockText(count(value));
+            case Logical.NANO_TIMESTAMP -> Timestamps.nanoTimestampText(count(value));
+            case Logical.STRUCTURED_DATE,
+                    Logical.STRUCTURED_TIME,
+                    Logical.STRUCTURED_TIMESTAMP,
+                    Logical.STRUCTURED_ZONED_TIME,
+                    Logical.STRUCTURED_ZONED_TIMESTAMP -> StructuredTimes.text((Struct) value);
+            case Logical.STRUCTURED_DURATION -> StructuredTimes.durationText((Struct) value);
+            case Logical.GEOMETRY, Logical.GEOGRAPHY -> Geometries.text((Struct) value);
+            case Logical.CIRCLE -> Geometries.circleText((Struct) value);
+            case Logical.LINE -> Geometries.lineText((Struct) value);
+            case Logical.SPARSE_VECTOR, Logical.SPARSE_DOUBLE_VECTOR -> Vectors.sparseText((Struct) value);
             case Logical.BITS -> Bits.text(schema, bytes(value));
             case Logical.POINT -> Floats.pointText((Struct) value);
             // Connect's own temporal types, which transforms such as TimestampConverter produce.
@@ -63,7 +82,8 @@ public final class PgText {
             case BOOLEAN -> (Boolean) value ? "1" : "0";
             case BYTES -> "\\x" + HexFormat.of().formatHex(bytes(value));
             case ARRAY -> ArrayValues.text(schema.valueSchema(), (List<?>) value);
-            case MAP, STRUCT -> throw new DataException("A " + describe(schema) + " has no PostgreSQL form");
+            case MAP -> Hstores.json((Map<?, ?>) value);
+            case STRUCT -> throw new DataException("A " + describe(schema) + " has no PostgreSQL form");
         };
     }
 

@@ -48,6 +48,11 @@ public record PlainJson(TimeUnit timeUnit, DecimalFormat decimalFormat) {
             }
             return ArrayValues.text(Schema.OPTIONAL_STRING_SCHEMA, texts);
         }
+        if (type instanceof PgType.Named named && named.name().equals("hstore")) {
+            return json instanceof Map<?, ?> pairs
+                    ? PgText.explaining(Schema.STRING_SCHEMA, json, () -> Hstores.text(pairs))
+                    : ColumnText.of(Logical.string(Logical.JSON), as(String.class, json), "hstore");
+        }
         return type instanceof PgType.Named named && named.builtIn() ? builtIn(named, json) : as(String.class, json);
     }
 

@@ -60,6 +60,12 @@ final class Times {
         return appendClock(out, micros).toString();
     }
 
+    /** Keeps all nine digits, and leaves the rounding to the column. */
+    static String nanoClockText(long nanos) {
+        StringBuilder out = appendClock(new StringBuilder(nanos < 0 ? "-" : ""), nanos / 1_000);
+        return appendPadded(out, Math.abs(nanos % 1_000), 3).toString();
+    }
+
     /** Appends the magnitude as {@code HH:MM:SS.ffffff}. */
     static StringBuilder appendClock(StringBuilder out, long micros) {
         appendPadded(out, Math.abs(micros / HOUR), 2).append(':');

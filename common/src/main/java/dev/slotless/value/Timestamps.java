@@ -85,6 +85,19 @@ final class Timestamps {
         return new Moment(Math.floorDiv(count, perDay), Math.floorMod(count, perDay) * unit).pgText(zone);
     }
 
+    static String nanoTimestampText(long nanos) {
+        if (nanos == Long.MAX_VALUE || nanos == Long.MIN_VALUE) {
+            return timestampText(nanos, 1, "");
+        }
+        long perDay = DAY * 1_000;
+        return withDate(Math.floorDiv(nanos, perDay), " " + Times.nanoClockText(Math.floorMod(nanos, perDay)));
+    }
+
+    /** Debezium ends a date with a zone. */
+    static String isoDateText(String iso) {
+        return dateText(epochDay(iso.endsWith("Z") ? iso.substring(0, iso.length() - 1) : iso));
+    }
+
     /** PostgreSQL reads ISO 8601 as it is, but for year 0 and the years that have a sign. */
     static String zonedText(String iso) {
         boolean oddYear = iso.startsWith("+") || iso.startsWith("-") || iso.startsWith("0000");
@@ -126,7 +139,7 @@ final class Timestamps {
     }
 
     /** A year of four digits comes first, which PostgreSQL reads the same under every {@code DateStyle}. */
-    private static String withDate(long epochDay, String time) {
+    static String withDate(long epochDay, String time) {
         LocalDate date = LocalDate.ofEpochDay(epochDay);
         boolean bc = date.getYear() < 1;
         StringBuilder out = new StringBuilder(36);

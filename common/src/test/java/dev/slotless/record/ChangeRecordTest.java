@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.connect.data.ConnectSchema;
@@ -72,6 +73,61 @@ class ChangeRecordTest {
                 .as("no dead letter: the reader is at fault")
                 .isNotInstanceOf(DataException.class)
                 .hasMessageContaining("Upgrade");
+    }
+
+    @Test
+    void theJsonFormHasExactValuesAndNeedsNoSchema() {
+        Struct source = struct(Map.of(
+                "db",
+                "shop",
+                "schema",
+                "public",
+                "table",
+                "t",
+                "ts_ms",
+                1000L,
+                "stream",
+                "s",
+                "sequence",
+                new Position(1, 2, 3, 4, 5).toString(),
+                "exact",
+                Map.of("after.x", "NaN")));
+        Schema row = SchemaBuilder.struct()
+                .field("id", Schema.INT32_SCHEMA)
+                .field("x", Schema.FLOAT64_SCHEMA)
+                .field("day", SchemaBuilder.int32().name("io.debezium.time.Date"))
+                .field("note", SchemaBuilder.string().optional().defaultValue("none"))
+                .build();
+        Struct after = new Struct(row).put("id", 7).put("x", 0.0).put("day", 19782);
+
+        ChangeRecord change =
+                ChangeRecord.of(struct(Map.of("id", 7)), struct(Map.of("op", "c", "after", after, "source", source)));
+
+        assertThat(change.toJson()).isEqualTo("""
+                {"operation":"CREATE","database":"shop","schema":"public","table":"t",\
+                "timestamp":"1970-01-01T00:00:01Z","sequence":{"stream":"s","position":["1","2","3","4","5"]},\
+                "key":{"id":7},"before":null,"after":{"id":7,"x":"NaN","day":"2024-02-29","note":null}}""");
+    }
+
+    @Test
+    void onlyWhatASourcePublishesBesideItsChangesIsPassedOver() {
+        for (Map<String, Object> notice : List.<Map<String, Object>>of(
+                Map.of("ts_ms", 1L),
+                Map.of("status", "END", "id", "7", "event_count", 1L, "data_collections", "", "ts_ms", 1L),
+                Map.of("source", ROW, "databaseName", "shop", "ddl", "DROP TABLE t"),
+                Map.of("source", ROW, "op", "m", "message", ROW))) {
+            assertThat(ChangeRecord.isChange(notice)).isFalse();
+            assertThat(ChangeRecord.isChange(struct(notice))).isFalse();
+        }
+        assertThat(ChangeRecord.isChange(null)).isFalse();
+        assertThat(List.of(
+                        "text",
+                        Map.of(),
+                        Map.of("ts_ms", 1L, "id", 1L),
+                        Map.of("status", "END", "id", 1L),
+                        envelope("m", Map.of("table", "t")),
+                        envelope("x", Map.of("table", "t"))))
+                .allMatch(ChangeRecord::isChange);
     }
 
     private static void assertRefused(Object value, String message) {

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
-import java.util.Map;
 import org.apache.kafka.connect.data.Date;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.data.Time;
 import org.apache.kafka.connect.data.Timestamp;
 import org.apache.kafka.connect.errors.DataException;
@@ -48,11 +48,11 @@ class PgTextTest {
     }
 
     @Test
-    void aMapIsRefused() {
-        Schema map = SchemaBuilder.map(Schema.STRING_SCHEMA, Schema.STRING_SCHEMA);
+    void anUnknownStructIsRefused() {
+        Schema struct = SchemaBuilder.struct().build();
 
-        assertThatThrownBy(() -> PgText.of(map, Map.of("a", "b")))
+        assertThatThrownBy(() -> PgText.of(struct, new Struct(struct)))
                 .isInstanceOf(DataException.class)
-                .hasMessageContaining("map has no PostgreSQL form");
+                .hasMessageContaining("struct has no PostgreSQL form");
     }
 }

@@ -6,6 +6,8 @@ import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.sink.change.Change;
 import dev.slotless.sink.change.Decoder;
+import dev.slotless.sink.change.ForeignChanges;
+import dev.slotless.sink.change.Partitions;
 import dev.slotless.sink.change.SchemalessRows;
 import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
@@ -18,7 +20,9 @@ import dev.slotless.sink.evolution.Evolution;
 import dev.slotless.sink.evolution.Unsettled;
 import dev.slotless.sink.table.Catalog;
 import dev.slotless.sink.table.Placed;
+import dev.slotless.sink.table.PlaceholderSetting;
 import dev.slotless.sink.table.Table;
+import dev.slotless.sink.table.UnchangedValues;
 import dev.slotless.sink.write.Refusals;
 import dev.slotless.sink.write.Writer;
 import java.sql.Connection;
@@ -54,6 +58,8 @@ final class Applier implements AutoCloseable {
     private final Generations generations;
     private final TableNameFormat tableNames;
     private final SchemalessRows schemaless;
+    private final ForeignChanges foreign;
+    private final UnchangedValues unchanged;
     private final Evolution evolution;
     private final Catalog catalog = new Catalog();
     private final Writer writer;
@@ -64,6 +70,9 @@ final class Applier implements AutoCloseable {
         destination = new Destination(config);
         writer = new Writer(config.strict());
         schemaless = SchemalessSettings.rows(config);
+        Partitions partitions = new Partitions(config.connectorName());
+        foreign = new ForeignChanges(partitions, config.keepsNulls());
+        unchanged = new UnchangedValues(PlaceholderSetting.of(config), partitions, config.strict());
         checkpoints = new Checkpoints(config.connectorName(), assignment);
         generations = new Generations(config.connectorName());
         tableNames = config.tableNameFormat();
@@ -140,11 +149,12 @@ final class Applier implements AutoCloseable {
         writer.healed().begin();
         assignment.committed(destination.transact(connection -> {
             Map<TopicPartition, Checkpoint> locked = checkpoints.lock(connection, partitions);
-            List<Change> changes = schemaless.fill(connection, newChanges(batch, locked));
+            List<Change> changes = schemaless.fill(connection, foreign.route(connection, newChanges(batch, locked)));
             if (!changes.isEmpty()) {
                 Map<TableName, Table> tables = evolution.tables(connection, changes, attempt);
                 List<Change> admitted = generations.admit(connection, changes, tables);
-                strategy.write(connection, evolution.place(connection, admitted, tables, attempt));
+                List<Placed> placed = evolution.place(connection, admitted, tables, attempt);
+                strategy.write(connection, unchanged.fill(connection, placed));
             }
             checkpoints.save(connection, locked);
             return locked;

@@ -89,7 +89,7 @@ final class DestinationCheck {
             String[] parts = topic.split("\\.", -1);
             if (parts.length >= 3) {
                 tables.add(config.tableNameFormat()
-                        .apply(topic, parts[parts.length - 2], parts[parts.length - 1], defaultSchema));
+                        .apply(topic, parts[1], parts[parts.length - 2], parts[parts.length - 1], defaultSchema));
             }
         }
         return tables;

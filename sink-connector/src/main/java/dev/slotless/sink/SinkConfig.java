@@ -6,6 +6,7 @@ import dev.slotless.jdbc.Database;
 import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
 import dev.slotless.sink.evolution.Mode;
+import dev.slotless.sink.table.PlaceholderSetting;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -47,7 +48,7 @@ final class SinkConfig extends AbstractConfig {
     }
 
     SinkConfig(Map<String, String> settings) {
-        super(definition(), settings, false);
+        super(definition(), OtherSinks.read(settings).accepted(), false);
     }
 
     static ConfigDef definition() {
@@ -56,6 +57,7 @@ final class SinkConfig extends AbstractConfig {
         defineApplying(definition, "Applying");
         defineRetries(definition, "Retries");
         SchemalessSettings.define(definition, "JSON without schemas");
+        PlaceholderSetting.define(definition, "Debezium sources");
         return definition;
     }
 
@@ -105,7 +107,8 @@ final class SinkConfig extends AbstractConfig {
                         Importance.MEDIUM,
                         "The table that a record goes to. `${schema}` and `${table}` are the source table's, and"
                                 + " `${topic}` is the topic with underscores for its dots. Without a schema, the table"
-                                + " is in the connection's default one. Letter case counts.",
+                                + " is in the connection's default one. `${db}` is the source database. Letter case"
+                                + " counts for Slotless's own records.",
                         group,
                         1,
                         Width.LONG,
@@ -262,6 +265,11 @@ final class SinkConfig extends AbstractConfig {
             throw new BadSetting(
                     DEAD_LETTER_TOPIC, "With errors.tolerance=all, name a topic here, or a bad record would be lost.");
         }
+    }
+
+    /** The worker's own converter may keep them too, but a connector cannot see its settings. */
+    boolean keepsNulls() {
+        return frameworkSetting("value.converter.replace.null.with.default").equalsIgnoreCase("false");
     }
 
     int batchSize() {

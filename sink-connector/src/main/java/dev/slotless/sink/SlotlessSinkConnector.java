@@ -27,7 +27,9 @@ public final class SlotlessSinkConnector extends SinkConnector {
 
     @Override
     public Config validate(Map<String, String> candidate) {
-        Validation validation = new Validation(config(), candidate);
+        OtherSinks translated = OtherSinks.read(candidate);
+        Validation validation = new Validation(config(), translated.settings());
+        translated.problems().forEach(validation::reject);
         if (validation.passed()) {
             try {
                 SinkConfig config = new SinkConfig(candidate);

@@ -2,8 +2,13 @@ package dev.slotless.sink.change;
 
 import dev.slotless.jdbc.TableName;
 import dev.slotless.record.ChangeRecord;
+import dev.slotless.record.ChangeRecord.Image;
+import dev.slotless.record.Envelope;
 import dev.slotless.record.Operation;
+import java.util.Map;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
 
 /** A decoded record, with where it came from and where it goes. */
 public record Change(SinkRecord origin, ChangeRecord event, TableName destination) {
@@ -12,13 +17,34 @@ public record Change(SinkRecord origin, ChangeRecord event, TableName destinatio
         return event.operation() == Operation.TRUNCATE;
     }
 
+    /** Whether a source other than Slotless wrote it. */
+    public boolean isForeign() {
+        return event.sequence() == null;
+    }
+
+    boolean isFromPostgres() {
+        return "postgresql".equals(field(field(origin.value(), Envelope.SOURCE), Envelope.Source.CONNECTOR));
+    }
+
+    private static @Nullable Object field(@Nullable Object object, String name) {
+        if (object instanceof Struct struct) {
+            return struct.schema().field(name) == null ? null : struct.get(name);
+        }
+        return object instanceof Map<?, ?> map ? map.get(name) : null;
+    }
+
     /** The truncate that this change's generation tells of. */
     public Change asTruncate() {
-        ChangeRecord truncate = new ChangeRecord(
-                Operation.TRUNCATE,
-                null,
-                null,
-                null,
+        return with(Operation.TRUNCATE, null, null);
+    }
+
+    /** Another operation in the same place, on the same key. */
+    public Change with(Operation operation, @Nullable Image before, @Nullable Image after) {
+        ChangeRecord other = new ChangeRecord(
+                operation,
+                operation == Operation.TRUNCATE ? null : event.key(),
+                before,
+                after,
                 event.database(),
                 event.schema(),
                 event.table(),
@@ -26,7 +52,7 @@ public record Change(SinkRecord origin, ChangeRecord event, TableName destinatio
                 event.sequence(),
                 event.marks(),
                 event.generation());
-        return new Change(origin, truncate, destination);
+        return new Change(origin, other, destination);
     }
 
     public RecordRefused refused(String reason) {

@@ -23,9 +23,9 @@ public final class Decoder {
         this.defaultSchema = defaultSchema;
     }
 
-    /** Empty for a record that changes nothing: a tombstone only repeats the delete before it. */
+    /** Empty for a record that changes nothing: a tombstone, a heartbeat and the like. */
     public Optional<Change> decode(SinkRecord record) {
-        if (record.value() == null) {
+        if (!ChangeRecord.isChange(record.value())) {
             return Optional.empty();
         }
         try {
@@ -33,8 +33,9 @@ public final class Decoder {
                     ? ChangeRecord.of(null, record.value(), (row, exact) -> UNREAD)
                     : ChangeRecord.of(record.key(), record.value());
             String schema = event.schema() == null ? defaultSchema : event.schema();
-            return Optional.of(
-                    new Change(record, event, format.apply(record.topic(), schema, event.table(), defaultSchema)));
+            String database = event.database() == null ? schema : event.database();
+            return Optional.of(new Change(
+                    record, event, format.apply(record.topic(), database, schema, event.table(), defaultSchema)));
         } catch (DataException e) {
             throw RecordRefused.bad(record, null, String.valueOf(e.getMessage()));
         } catch (ConnectException e) {

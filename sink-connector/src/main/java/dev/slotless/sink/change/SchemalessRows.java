@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -26,6 +27,9 @@ public final class SchemalessRows {
     private static final String NO_EVOLUTION = "Records without schemas name no types, so the sink cannot create ";
 
     private record Column(String name, PgType type) {}
+
+    /** A schema for rows with certain fields, and the type of each field's column. */
+    private record Shape(Schema schema, List<PgType> types) {}
 
     private final PlainJson values;
 
@@ -45,7 +49,7 @@ public final class SchemalessRows {
             }
             Reader reader = readers.get(change.destination());
             if (reader == null) {
-                reader = new Reader(columns(connection, change));
+                reader = new Reader(change, columns(connection, change));
                 readers.put(change.destination(), reader);
             }
             try {
@@ -78,44 +82,50 @@ public final class SchemalessRows {
 
     /** Makes rows of one table into structs of PostgreSQL's input text. */
     private final class Reader implements ChangeRecord.RowReader {
+        private final Change first;
         private final List<Column> columns;
-        private final Map<String, PgType> types = new HashMap<>();
-        private final Map<Set<?>, Schema> schemas = new HashMap<>();
+        private final Map<Set<?>, Shape> shapes = new HashMap<>();
 
-        Reader(List<Column> columns) {
+        Reader(Change first, List<Column> columns) {
+            this.first = first;
             this.columns = columns;
-            columns.forEach(column -> types.put(column.name(), column.type()));
         }
 
         @Override
         public Struct read(Map<?, ?> row, Set<String> exact) {
-            Struct struct = new Struct(schemas.computeIfAbsent(row.keySet(), this::schema));
+            Shape shape = shapes.computeIfAbsent(row.keySet(), this::shape);
+            Struct struct = new Struct(shape.schema());
             for (Field field : struct.schema().fields()) {
                 Object json = row.get(field.name());
-                PgType type = types.get(field.name());
-                if (json != null && type != null && !exact.contains(field.name())) {
+                PgType type = shape.types().get(field.index());
+                if (json != null && !exact.contains(field.name())) {
                     struct.put(field, text(field.name(), type, json));
                 }
             }
             return struct;
         }
 
-        private Schema schema(Set<?> names) {
-            List<String> missing = names.stream()
-                    .map(String::valueOf)
-                    .filter(name -> !types.containsKey(name))
-                    .sorted()
-                    .toList();
-            if (!missing.isEmpty()) {
-                throw new DataException("The table lacks the columns " + missing + ". " + NO_EVOLUTION
-                        + "them. Add them with the source's types");
+        private Shape shape(Set<?> names) {
+            List<String> fields = names.stream().map(String::valueOf).toList();
+            List<String> present = columns.stream().map(Column::name).toList();
+            Map<String, String> unplaced = new TreeMap<>();
+            for (String field : fields) {
+                unplaced.put(first.isForeign() ? Spelling.choose(first, field, present, fields) : field, field);
             }
             SchemaBuilder schema = SchemaBuilder.struct();
-            columns.stream()
-                    .map(Column::name)
-                    .filter(names::contains)
-                    .forEach(name -> schema.field(name, Schema.OPTIONAL_STRING_SCHEMA));
-            return schema.build();
+            List<PgType> types = new ArrayList<>();
+            for (Column column : columns) {
+                String field = unplaced.remove(column.name());
+                if (field != null) {
+                    schema.field(field, Schema.OPTIONAL_STRING_SCHEMA);
+                    types.add(column.type());
+                }
+            }
+            if (!unplaced.isEmpty()) {
+                throw new DataException("The table lacks the columns " + unplaced.keySet() + ". " + NO_EVOLUTION
+                        + "them. Add them with the source's types");
+            }
+            return new Shape(schema.build(), types);
         }
 
         private String text(String column, PgType type, Object json) {

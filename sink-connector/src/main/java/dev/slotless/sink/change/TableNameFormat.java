@@ -7,6 +7,7 @@ import java.util.regex.Pattern;
 /** A pattern for destination tables' names. It is split before it is filled in, so a dot in a name stays in the name. */
 public final class TableNameFormat {
     private static final String SCHEMA = "${schema}";
+    private static final String DATABASE = "${db}";
     private static final String TABLE = "${table}";
     private static final String TOPIC = "${topic}";
 
@@ -21,7 +22,10 @@ public final class TableNameFormat {
 
     /** Throws {@link IllegalArgumentException} with the expected form. */
     public TableNameFormat(String format) {
-        String[] names = format.strip().split("\\.", -1);
+        // Debezium's sink writes ${source.table} for ${table}.
+        String[] names = format.strip()
+                .replaceAll("\\$\\{source\\.(?=(db|schema|table)})", "\\${")
+                .split("\\.", -1);
         if (names.length > 2) {
             throw malformed();
         }
@@ -33,7 +37,8 @@ public final class TableNameFormat {
         List<String> parts = EDGES.splitAsStream(name.strip()).toList();
         for (String part : parts) {
             if (part.isEmpty()
-                    || (part.contains("${") && !List.of(SCHEMA, TABLE, TOPIC).contains(part))) {
+                    || (part.contains("${")
+                            && !List.of(DATABASE, SCHEMA, TABLE, TOPIC).contains(part))) {
                 throw malformed();
             }
         }
@@ -41,21 +46,22 @@ public final class TableNameFormat {
     }
 
     private static IllegalArgumentException malformed() {
-        return new IllegalArgumentException(
-                "Write table or schema.table, in which " + SCHEMA + ", " + TABLE + " and " + TOPIC + " may stand");
+        return new IllegalArgumentException("Write table or schema.table, in which " + DATABASE + ", " + SCHEMA + ", "
+                + TABLE + " and " + TOPIC + " may stand");
     }
 
-    public TableName apply(String topic, String schema, String table, String defaultSchema) {
+    public TableName apply(String topic, String database, String schema, String table, String defaultSchema) {
         return new TableName(
-                schemaParts.isEmpty() ? defaultSchema : fill(schemaParts, topic, schema, table),
-                fill(tableParts, topic, schema, table));
+                schemaParts.isEmpty() ? defaultSchema : fill(schemaParts, topic, database, schema, table),
+                fill(tableParts, topic, database, schema, table));
     }
 
-    private static String fill(List<String> parts, String topic, String schema, String table) {
+    private static String fill(List<String> parts, String topic, String database, String schema, String table) {
         StringBuilder name = new StringBuilder();
         for (String part : parts) {
             name.append(
                     switch (part) {
+                        case DATABASE -> database;
                         case SCHEMA -> schema;
                         case TABLE -> table;
                         case TOPIC -> topic.replace('.', '_');

@@ -91,7 +91,7 @@ public final class Generations {
         Map<Source, Change> newest = new HashMap<>();
         for (Change change : changes) {
             Source source = source(change);
-            if (change.isTruncate() && (source == null || generation(change) == NEVER_TRUNCATED)) {
+            if (change.isTruncate() && source != null && generation(change) == NEVER_TRUNCATED) {
                 throw change.refused("It is a truncate without a generation, so it cannot be ordered against other"
                         + " partitions. Empty the table yourself, and keep the record out with a Filter transform");
             }

@@ -12,16 +12,35 @@ final class ConnectTypes {
             Map.entry("io.debezium.data.Bits", "bit varying"),
             // Unlike jsonb, it keeps the text as it is.
             Map.entry("io.debezium.data.Json", "json"),
+            Map.entry("io.debezium.data.SparseDoubleVector", "text"),
+            Map.entry("io.debezium.data.SparseVector", "text"),
             Map.entry("io.debezium.data.Tsvector", "tsvector"),
             Map.entry("io.debezium.data.Uuid", "uuid"),
             Map.entry("io.debezium.data.VariableScaleDecimal", "numeric"),
             Map.entry("io.debezium.data.Xml", "xml"),
+            Map.entry("io.debezium.data.geometry.Circle", "circle"),
+            // Text needs no extension, and casts to the type that the value came from.
+            Map.entry("io.debezium.data.geometry.Geography", "text"),
+            Map.entry("io.debezium.data.geometry.Geometry", "text"),
+            Map.entry("io.debezium.data.geometry.Line", "line"),
             Map.entry("io.debezium.data.geometry.Point", "point"),
             Map.entry("io.debezium.time.Date", "date"),
             Map.entry("io.debezium.time.Interval", "interval"),
+            Map.entry("io.debezium.time.IsoDate", "date"),
+            Map.entry("io.debezium.time.IsoTime", "time without time zone"),
+            Map.entry("io.debezium.time.IsoTimestamp", "timestamp without time zone"),
             Map.entry("io.debezium.time.MicroDuration", "interval"),
             Map.entry("io.debezium.time.MicroTime", "time without time zone"),
             Map.entry("io.debezium.time.MicroTimestamp", "timestamp without time zone"),
+            Map.entry("io.debezium.time.NanoDuration", "interval"),
+            Map.entry("io.debezium.time.NanoTime", "time without time zone"),
+            Map.entry("io.debezium.time.NanoTimestamp", "timestamp without time zone"),
+            Map.entry("io.debezium.time.StructuredDate", "date"),
+            Map.entry("io.debezium.time.StructuredDuration", "interval"),
+            Map.entry("io.debezium.time.StructuredTime", "time without time zone"),
+            Map.entry("io.debezium.time.StructuredTimestamp", "timestamp without time zone"),
+            Map.entry("io.debezium.time.StructuredZonedTime", "time with time zone"),
+            Map.entry("io.debezium.time.StructuredZonedTimestamp", "timestamp with time zone"),
             Map.entry("io.debezium.time.Time", "time without time zone"),
             Map.entry("io.debezium.time.Timestamp", "timestamp without time zone"),
             Map.entry("io.debezium.time.ZonedTime", "time with time zone"),
@@ -56,7 +75,8 @@ final class ConnectTypes {
                 String element = of(schema.valueSchema());
                 yield element == null ? null : element + "[]";
             }
-            case MAP, STRUCT -> null;
+            case MAP -> "json";
+            case STRUCT -> null;
         };
     }
 

@@ -4,7 +4,9 @@ import dev.slotless.record.ChangeRecord.Sequence;
 import dev.slotless.record.Position;
 import dev.slotless.record.TableDescription;
 import dev.slotless.sink.change.Change;
+import dev.slotless.sink.change.Spelling;
 import dev.slotless.sink.table.Binder;
+import dev.slotless.sink.table.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -53,6 +55,22 @@ record Layout(long relation, List<Slot> slots, Position position, List<Change> c
                 Slot.of(Shape.of(first).row(), description),
                 position,
                 changes);
+    }
+
+    /** Gives another source's fields the names that the table has for them, or is to have. */
+    Layout spelledAs(Table table) {
+        if (!first().isForeign()) {
+            return this;
+        }
+        List<String> names = slots.stream().map(Slot::name).toList();
+        List<Slot> spelled = slots.stream()
+                .map(slot -> new Slot(
+                        slot.field(),
+                        slot.number(),
+                        Spelling.choose(first(), slot.name(), table.columns().keySet(), names),
+                        slot.type()))
+                .toList();
+        return new Layout(relation, spelled, position, changes);
     }
 
     boolean described() {

@@ -45,7 +45,9 @@ final class Reconciler {
     }
 
     /** With {@code emptied}, the batch begins by emptying the table. */
-    Result reconcile(List<Layout> layouts, boolean emptied) throws SQLException {
+    Result reconcile(List<Layout> given, boolean emptied) throws SQLException {
+        List<Layout> layouts =
+                given.stream().map(layout -> layout.spelledAs(table)).toList();
         List<Layout> described = layouts.stream().filter(Layout::described).toList();
         Layout newest = (described.isEmpty() ? layouts : described)
                 .stream().max(Comparator.comparing(Layout::position)).orElseThrow();

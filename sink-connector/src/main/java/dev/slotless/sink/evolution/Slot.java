@@ -1,17 +1,12 @@
 package dev.slotless.sink.evolution;
 
-import static java.util.stream.Collectors.joining;
-
+import dev.slotless.record.NameAdjustment;
 import dev.slotless.record.TableDescription;
 import dev.slotless.record.TableDescription.Column;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.function.IntFunction;
-import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
@@ -32,7 +27,7 @@ record Slot(Field field, int number, String name, @Nullable String type) {
     /** Pairs fields with columns by name and never by place, since a transform may have dropped or added some. */
     static List<Slot> of(Schema row, @Nullable TableDescription description) {
         List<Column> columns = description == null ? List.of() : description.columns();
-        Map<String, Column> byField = Stream.<UnaryOperator<String>>of(name -> name, Slot::avro, Slot::avroUnicode)
+        Map<String, Column> byField = Stream.of(NameAdjustment.values())
                 .map(adjustment -> match(row, columns, adjustment))
                 .max(Comparator.comparingInt(Map::size))
                 .orElseThrow();
@@ -46,7 +41,7 @@ record Slot(Field field, int number, String name, @Nullable String type) {
                 .toList();
     }
 
-    private static Map<String, Column> match(Schema row, List<Column> columns, UnaryOperator<String> adjustment) {
+    private static Map<String, Column> match(Schema row, List<Column> columns, NameAdjustment adjustment) {
         Map<String, Column> byField = new HashMap<>();
         for (Column column : columns) {
             String field = adjustment.apply(column.name());
@@ -56,23 +51,5 @@ record Slot(Field field, int number, String name, @Nullable String type) {
             }
         }
         return byField;
-    }
-
-    private static String avro(String name) {
-        return adjust(name.replaceFirst("^(?=\\d)", "_"), refused -> "_");
-    }
-
-    private static String avroUnicode(String name) {
-        return adjust(name, refused -> String.format(Locale.ROOT, "_u%04x", refused));
-    }
-
-    private static String adjust(String name, IntFunction<String> replacement) {
-        return IntStream.range(0, name.length())
-                .mapToObj(i -> {
-                    char c = name.charAt(i);
-                    boolean kept = c < 128 && (i == 0 ? Character.isLetter(c) : Character.isLetterOrDigit(c));
-                    return kept ? String.valueOf(c) : replacement.apply(c);
-                })
-                .collect(joining());
     }
 }

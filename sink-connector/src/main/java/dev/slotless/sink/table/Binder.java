@@ -6,6 +6,7 @@ import dev.slotless.record.ChangeRecord.Image;
 import dev.slotless.record.Envelope;
 import dev.slotless.record.Operation;
 import dev.slotless.sink.change.Change;
+import dev.slotless.value.ColumnText;
 import dev.slotless.value.PgText;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
@@ -31,18 +33,17 @@ public final class Binder {
         ChangeRecord event = change.event();
         Operation operation = event.operation();
         Image image = image(change);
-        List<Field> fields = placement.fields();
         Schema keySchema = event.key() == null ? null : event.key().schema();
         Binding binding = binding(change, new Shape(placement, keySchema));
         if (operation == Operation.DELETE) {
-            return new Row(binding, operation, texts(change, image, fields, binding.key()), List.of());
+            return new Row(binding, operation, texts(change, image, placement, binding.key()), List.of());
         }
         boolean needsOldRow = operation == Operation.UPDATE && binding.key().isEmpty();
         return new Row(
                 binding,
                 operation,
-                needsOldRow ? texts(change, oldRow(change, image), fields, List.of()) : List.of(),
-                texts(change, image, fields, List.of()));
+                needsOldRow ? texts(change, oldRow(change, image), placement, List.of()) : List.of(),
+                texts(change, image, placement, List.of()));
     }
 
     /** The row that a change is about: the old one of a delete, and otherwise the new one. */
@@ -66,7 +67,8 @@ public final class Binder {
 
     private static Image present(Change change, @Nullable Image image, String name) {
         if (image == null) {
-            throw change.bad("Its '" + name + "' is null. Send whole change envelopes, with their rows");
+            throw change.bad("Its '" + name + "' is null. Send whole change envelopes, with their rows. In PostgreSQL's"
+                    + " log, a table without a key has old rows only with REPLICA IDENTITY FULL");
         }
         return image;
     }
@@ -75,7 +77,7 @@ public final class Binder {
         Bound bound = latest.get(change.destination());
         if (bound == null || !bound.shape().equals(shape)) {
             Placement placement = shape.placement();
-            bound = new Bound(shape, new Binding(placement.table(), placement.columns(), key(change, shape)));
+            bound = new Bound(shape, new Binding(placement.table(), placement.columns(), keyPlaces(change, placement)));
             latest.put(change.destination(), bound);
             hazards.warnOf(bound.binding());
         }
@@ -83,12 +85,11 @@ public final class Binder {
     }
 
     /** The key's values are taken from the row, because only there do they have their exact text. */
-    private static List<Integer> key(Change change, Shape shape) {
-        List<String> names =
-                shape.placement().fields().stream().map(Field::name).toList();
+    static List<Integer> keyPlaces(Change change, Placement placement) {
+        Struct key = change.event().key();
+        List<String> names = placement.fields().stream().map(Field::name).toList();
         List<Integer> places = new ArrayList<>();
-        for (Field keyField :
-                shape.key() == null ? List.<Field>of() : shape.key().fields()) {
+        for (Field keyField : key == null ? List.<Field>of() : key.schema().fields()) {
             int place = names.indexOf(keyField.name());
             if (place < 0) {
                 throw change.refused("Its key has the field '" + keyField.name()
@@ -100,21 +101,34 @@ public final class Binder {
     }
 
     /** The texts at the given places and null elsewhere, or all of them if no place is given. */
-    private static List<@Nullable String> texts(Change change, Image image, List<Field> fields, List<Integer> places) {
-        @Nullable String[] texts = new String[fields.size()];
+    private static List<@Nullable String> texts(Change change, Image image, Placement placement, List<Integer> places) {
+        @Nullable String[] texts = new String[placement.fields().size()];
         for (int place = 0; place < texts.length; place++) {
             if (places.isEmpty() || places.contains(place)) {
-                texts[place] = text(change, image, fields.get(place));
+                texts[place] = text(change, image, placement, place);
             }
         }
         return Arrays.asList(texts);
     }
 
+    static @Nullable String text(Change change, Image image, Placement placement, int place) {
+        String type = change.isForeign() ? placement.columns().get(place).inputType() : null;
+        return text(change, image, placement.fields().get(place), type);
+    }
+
     public static @Nullable String text(Change change, Image image, Field field) {
+        return text(change, image, field, null);
+    }
+
+    /** Slotless's own values mean the same in any column, and need no type. */
+    private static @Nullable String text(Change change, Image image, Field field, @Nullable String type) {
         String exact = image.exact().get(field.name());
         Object value = image.fields().getWithoutDefault(field.name());
+        if (exact != null || value == null) {
+            return exact;
+        }
         try {
-            return exact != null || value == null ? exact : PgText.of(field.schema(), value);
+            return type == null ? PgText.of(field.schema(), value) : ColumnText.of(field.schema(), value, type);
         } catch (DataException e) {
             throw change.bad("Its field '" + field.name() + "' cannot be read: " + e.getMessage()
                     + ". Convert or drop the field with a transform");

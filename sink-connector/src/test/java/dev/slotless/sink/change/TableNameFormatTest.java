@@ -19,7 +19,7 @@ class TableNameFormatTest {
         "Fixed,                     default, Fixed"
     })
     void namesAreFilledInAsTheyAre(String format, String schema, String table) {
-        assertThat(new TableNameFormat(format).apply("p.public.t", "s.1", "T${topic}", "default"))
+        assertThat(new TableNameFormat(format).apply("p.public.t", "shop", "s.1", "T${topic}", "default"))
                 .isEqualTo(new TableName(schema, table));
     }
 

@@ -13,6 +13,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import dev.slotless.config.Choice;
+import dev.slotless.record.NameAdjustment;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
 import dev.slotless.source.config.SourceConfig.TopicMode;
 import dev.slotless.source.config.SourceConfig.TruncateMode;

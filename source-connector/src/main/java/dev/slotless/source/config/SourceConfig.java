@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.slotless.config.BadSetting;
 import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
+import dev.slotless.record.NameAdjustment;
 import dev.slotless.record.Operation;
 import dev.slotless.value.DecimalMode;
 import java.net.URLEncoder;

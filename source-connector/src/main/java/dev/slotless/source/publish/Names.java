@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.slotless.config.BadSetting;
 import dev.slotless.jdbc.TableName;
+import dev.slotless.record.NameAdjustment;
 import dev.slotless.source.catalog.Layout;
 import dev.slotless.source.config.Keys;
-import dev.slotless.source.config.NameAdjustment;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.TopicMode;
 import java.util.Arrays;

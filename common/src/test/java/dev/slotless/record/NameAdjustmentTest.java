@@ -1,4 +1,4 @@
-package dev.slotless.source.config;
+package dev.slotless.record;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

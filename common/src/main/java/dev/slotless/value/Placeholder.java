@@ -1,0 +1,80 @@
+package dev.slotless.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** What Debezium writes for a large value that an update left as it was, in the form that each type gives it. */
+public final class Placeholder {
+    public static final String DEFAULT = "__debezium_unavailable_value";
+
+    private static final String HEX = "hex:";
+
+    private final byte[] bytes;
+    private final Map<String, String> hstore;
+
+    /** A list, since most values differ from all of them in length, which is quicker to see than a hash. */
+    private final List<String> texts = new ArrayList<>();
+
+    /** Takes {@code unavailable.value.placeholder}. Throws {@link IllegalArgumentException} if it is empty or bad hex. */
+    public Placeholder(String setting) {
+        bytes = setting.startsWith(HEX)
+                ? HexFormat.of().parseHex(setting.substring(HEX.length()))
+                : setting.getBytes(UTF_8);
+        if (bytes.length == 0) {
+            throw new IllegalArgumentException("An empty placeholder would stand for every empty value");
+        }
+        String text = new String(bytes, UTF_8);
+        hstore = Map.of(text, text);
+        List<String> scalars = List.of(
+                text,
+                UUID.nameUUIDFromBytes(bytes).toString(),
+                Hstores.json(hstore),
+                Hstores.text(hstore),
+                Base64.getEncoder().encodeToString(bytes),
+                Base64.getUrlEncoder().encodeToString(bytes),
+                HexFormat.of().formatHex(bytes),
+                PgText.of(Schema.BYTES_SCHEMA, bytes));
+        texts.addAll(scalars);
+        // The arrays of a record without a schema have become text by now.
+        scalars.forEach(scalar -> texts.add(ArrayValues.text(Schema.STRING_SCHEMA, List.of(scalar))));
+        texts.add(ArrayValues.text(
+                Schema.INT8_SCHEMA,
+                IntStream.range(0, bytes.length).mapToObj(i -> bytes[i]).toList()));
+    }
+
+    public boolean matches(@Nullable Object value) {
+        if (value instanceof String) {
+            return texts.contains(value);
+        }
+        if (value instanceof byte[] || value instanceof ByteBuffer) {
+            return Arrays.equals(PgText.bytes(value), bytes);
+        }
+        if (value instanceof List<?> list) {
+            return (list.size() == 1 && matches(list.get(0)))
+                    || (list.size() == bytes.length
+                            && IntStream.range(0, bytes.length).allMatch(i -> isNumber(list.get(i), bytes[i])));
+        }
+        return hstore.equals(value);
+    }
+
+    private static boolean isNumber(@Nullable Object element, byte expected) {
+        if (element instanceof Struct struct
+                && Logical.VARIABLE_SCALE_DECIMAL.equals(struct.schema().name())) {
+            return new BigDecimal(Decimals.variableScaleText(struct)).doubleValue() == expected;
+        }
+        return element instanceof Number number && number.doubleValue() == expected;
+    }
+}

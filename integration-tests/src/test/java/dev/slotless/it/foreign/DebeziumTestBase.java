@@ -1,0 +1,35 @@
+package dev.slotless.it.foreign;
+
+import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.TestDatabase;
+import java.util.HashMap;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+
+/** A pipeline whose records Slotless did not write. */
+abstract class DebeziumTestBase {
+    final Pipeline pipeline = new Pipeline();
+    final TestDatabase destination = pipeline.destination();
+
+    @AfterEach
+    void closePipeline() {
+        pipeline.close();
+    }
+
+    /** Its heartbeats and transaction markers go to topics that the sink reads. */
+    void startDebezium(String connector, Map<String, String> settings) {
+        Map<String, String> all = keepingNulls(settings);
+        all.put("connector.class", connector);
+        all.put("heartbeat.interval.ms", "500");
+        all.put("topic.heartbeat.prefix", pipeline.name() + ".heartbeat");
+        all.put("provide.transaction.metadata", "true");
+        pipeline.startSource(all);
+    }
+
+    static Map<String, String> keepingNulls(Map<String, String> settings) {
+        Map<String, String> all = new HashMap<>(settings);
+        all.put("value.converter", "org.apache.kafka.connect.json.JsonConverter");
+        all.put("value.converter.replace.null.with.default", "false");
+        return all;
+    }
+}
