@@ -65,9 +65,9 @@ final class Applier implements AutoCloseable {
     private final Writer writer;
     private Deadline nextReview = Deadline.in(REVIEW_INTERVAL);
 
-    Applier(SinkConfig config, Assignment assignment) {
+    Applier(SinkConfig config, Assignment assignment, Destination destination) {
         this.assignment = assignment;
-        destination = new Destination(config);
+        this.destination = destination;
         writer = new Writer(config.strict());
         schemaless = SchemalessSettings.rows(config);
         Partitions partitions = new Partitions(config.connectorName());

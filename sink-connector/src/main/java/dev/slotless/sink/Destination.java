@@ -31,9 +31,15 @@ final class Destination implements AutoCloseable {
         T run(Connection connection) throws SQLException;
     }
 
+    @FunctionalInterface
+    interface Action {
+        void run(Connection connection) throws SQLException;
+    }
+
     private final Database database;
     private final String begin;
     private @Nullable Connection connection;
+    private boolean begun;
     private String defaultSchema = "";
 
     Destination(SinkConfig config) {
@@ -43,18 +49,50 @@ final class Destination implements AutoCloseable {
 
     /** Commits the work, or rolls it back on any failure. After a failed commit, the outcome is unknown. */
     <T> T transact(Work<T> work) throws SQLException {
+        return within(open -> {
+            T result = work.run(open);
+            commit(open);
+            return result;
+        });
+    }
+
+    void run(Action action) throws SQLException {
+        transact(open -> {
+            action.run(open);
+            return true;
+        });
+    }
+
+    /** Like {@link #transact}, but if the work returns false, its transaction stays open for the next call. */
+    boolean proceed(Work<Boolean> work) throws SQLException {
+        return within(open -> {
+            boolean done = work.run(open);
+            if (done) {
+                commit(open);
+            }
+            return done;
+        });
+    }
+
+    private void commit(Connection open) throws SQLException {
+        open.commit();
+        begun = false;
+    }
+
+    private <T> T within(Work<T> work) throws SQLException {
         Connection open = connection == null ? connect() : connection;
         try {
-            Sql.script(open, begin);
-            T result = work.run(open);
-            open.commit();
-            return result;
+            if (!begun) {
+                begun = true;
+                Sql.script(open, begin);
+            }
+            return work.run(open);
         } catch (SQLException | RuntimeException e) {
             if (e instanceof SQLException failure && Failure.of(failure) == Failure.OUTAGE) {
                 // Even a live connection may lead to a server that is no longer the primary.
                 close();
             } else {
-                rollBack(open);
+                rollBack();
             }
             throw e;
         }
@@ -86,9 +124,12 @@ final class Destination implements AutoCloseable {
         return fresh;
     }
 
-    private void rollBack(Connection open) {
+    void rollBack() {
+        begun = false;
         try {
-            open.rollback();
+            if (connection != null) {
+                connection.rollback();
+            }
         } catch (SQLException e) {
             LOG.warn("Discarding the connection to {}, because a rollback failed: {}", database, Failure.describe(e));
             close();
@@ -99,5 +140,6 @@ final class Destination implements AutoCloseable {
     public void close() {
         Database.discard(connection);
         connection = null;
+        begun = false;
     }
 }

@@ -63,6 +63,11 @@ final class Retries {
         revocation = null;
     }
 
+    /** The worker has let go of the records, which have yet to be read again and committed. */
+    void postponed() {
+        due = null;
+    }
+
     void partitionsRevoked() {
         revocation = null;
     }

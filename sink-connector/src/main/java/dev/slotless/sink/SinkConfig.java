@@ -7,6 +7,7 @@ import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
 import dev.slotless.sink.evolution.Mode;
 import dev.slotless.sink.table.PlaceholderSetting;
+import dev.slotless.sink.transaction.ForeignKeys;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -44,7 +45,8 @@ final class SinkConfig extends AbstractConfig {
     static final int UNLIMITED = -1;
 
     enum ApplyMode {
-        ROWS
+        ROWS,
+        TRANSACTIONS
     }
 
     SinkConfig(Map<String, String> settings) {
@@ -119,7 +121,9 @@ final class SinkConfig extends AbstractConfig {
                         "rows",
                         new Choice<>(ApplyMode.class),
                         Importance.MEDIUM,
-                        "`rows` keeps the order of each key's changes, with any number of partitions and tasks.",
+                        "`rows` keeps the order of each key's changes, with any number of partitions and tasks."
+                                + " `transactions` commits only whole source transactions, with constraints on. It reads the one partition of a"
+                                + " source with `topic.mode=single`, in one task.",
                         group,
                         2,
                         Width.SHORT,
@@ -130,7 +134,8 @@ final class SinkConfig extends AbstractConfig {
                         2000,
                         Range.atLeast(1),
                         Importance.MEDIUM,
-                        "The most records in one destination transaction. A batch never waits to fill, and is no"
+                        "The most records that are written at once, and with `apply.mode=rows` in one transaction."
+                                + " A batch never waits to fill, and is no"
                                 + " larger than a poll: raise `consumer.override.max.poll.records` to go beyond 500.",
                         group,
                         3,
@@ -160,7 +165,20 @@ final class SinkConfig extends AbstractConfig {
                         group,
                         5,
                         Width.SHORT,
-                        "Strict");
+                        "Strict")
+                .define(
+                        ForeignKeys.SETTING,
+                        ConfigDef.Type.STRING,
+                        "keep",
+                        new Choice<>(ForeignKeys.Policy.class),
+                        Importance.MEDIUM,
+                        "What `apply.mode=transactions` may do to a foreign key that no order of writing satisfies."
+                                + " `keep` stops the task. `defer` makes it deferrable for that window. `suspend` also"
+                                + " drops it until a snapshot is complete. The sink restores it, even after a crash.",
+                        group,
+                        6,
+                        Width.SHORT,
+                        "Foreign keys");
     }
 
     private static void defineRetries(ConfigDef definition, String group) {
@@ -236,11 +254,23 @@ final class SinkConfig extends AbstractConfig {
 
     /** The listed topics, unless a transform may change where their records go. */
     List<String> untransformedTopics() {
-        return frameworkSetting("transforms").isBlank()
-                ? Arrays.stream(frameworkSetting(SinkConnector.TOPICS_CONFIG).split(",", -1))
-                        .map(String::strip)
-                        .toList()
-                : List.of();
+        return frameworkSetting("transforms").isBlank() ? topics() : List.of();
+    }
+
+    List<String> topics() {
+        return Arrays.stream(frameworkSetting(SinkConnector.TOPICS_CONFIG).split(",", -1))
+                .map(String::strip)
+                .filter(topic -> !topic.isEmpty())
+                .distinct()
+                .toList();
+    }
+
+    boolean wholeTransactions() {
+        return new Choice<>(ApplyMode.class).parse(APPLY_MODE, getString(APPLY_MODE)) == ApplyMode.TRANSACTIONS;
+    }
+
+    ForeignKeys.Policy foreignKeys() {
+        return new Choice<>(ForeignKeys.Policy.class).parse(ForeignKeys.SETTING, getString(ForeignKeys.SETTING));
     }
 
     TableNameFormat tableNameFormat() {

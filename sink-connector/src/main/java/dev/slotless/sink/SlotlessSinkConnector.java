@@ -33,6 +33,7 @@ public final class SlotlessSinkConnector extends SinkConnector {
         if (validation.passed()) {
             try {
                 SinkConfig config = new SinkConfig(candidate);
+                TransactionRules.check(config);
                 DestinationCheck.run(config);
                 config.requireNoLoss();
             } catch (BadSetting problem) {
@@ -54,7 +55,8 @@ public final class SlotlessSinkConnector extends SinkConnector {
 
     @Override
     public List<Map<String, String>> taskConfigs(int maxTasks) {
-        return Collections.nCopies(maxTasks, settings);
+        // A single task is given every partition, and so sees for itself if there is more than one.
+        return Collections.nCopies(new SinkConfig(settings).wholeTransactions() ? 1 : maxTasks, settings);
     }
 
     @Override

@@ -12,10 +12,11 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Applies its partitions' records to the destination. When {@link #put} returns, they are committed there. */
+/** Applies its partitions' records to the destination. Offsets are reported only for what is committed there. */
 @SuppressWarnings("NullAway.Init") // Connect calls start() first.
 public final class SlotlessSinkTask extends SinkTask {
     private static final Logger LOG = LoggerFactory.getLogger(SlotlessSinkTask.class);
@@ -23,6 +24,7 @@ public final class SlotlessSinkTask extends SinkTask {
     private final Assignment assignment = new Assignment();
     private Applier applier;
     private Isolator isolator;
+    private @Nullable TransactionApplier transactions;
     private Retries retries;
     private OffsetCommits offsetCommits;
     private int batchSize;
@@ -35,10 +37,15 @@ public final class SlotlessSinkTask extends SinkTask {
     @Override
     public void start(Map<String, String> settings) {
         SinkConfig config = new SinkConfig(settings);
-        applier = new Applier(config, assignment);
+        Destination destination = new Destination(config);
+        applier = new Applier(config, assignment, destination);
+        TransactionRules.check(config);
         config.requireNoLoss();
         isolator = new Isolator(applier, config.deadLetters() ? context.errantRecordReporter() : null);
         retries = new Retries(config, context);
+        if (config.wholeTransactions()) {
+            transactions = new TransactionApplier(config, assignment, destination, retries::progressed);
+        }
         offsetCommits = new OffsetCommits(context);
         batchSize = config.batchSize();
         // The first poll would otherwise last until a record comes, and keep a stale lag on show.
@@ -48,6 +55,9 @@ public final class SlotlessSinkTask extends SinkTask {
     @Override
     public void open(Collection<TopicPartition> partitions) {
         assignment.add(partitions);
+        if (transactions != null) {
+            TransactionRules.check(assignment.partitions());
+        }
         if (retries.pending()) {
             // The records that the worker holds were read before any seek. The put that gets rid of them claims.
             return;
@@ -71,31 +81,50 @@ public final class SlotlessSinkTask extends SinkTask {
         try {
             applier.claim();
             apply(records.stream().filter(assignment::awaits).toList());
-            applier.tend();
+            if (isSettled()) {
+                applier.tend();
+            }
         } catch (SQLException e) {
             throw retries.after(e);
         } catch (Fenced e) {
             throw retries.after(e);
         }
-        retries.succeeded();
+        if (transactions != null && transactions.isRecovering()) {
+            retries.postponed();
+        } else {
+            retries.succeeded();
+        }
         // Only now, because after an exception the worker would seek and still deliver these records again.
         context.offset(assignment.takeSeeks());
         offsetCommits.delivered(records.isEmpty());
     }
 
     private void apply(List<SinkRecord> records) throws SQLException {
+        if (transactions != null && records.isEmpty()) {
+            transactions.apply(records);
+        }
         int from = 0;
         while (from < records.size()) {
             int to = from + Math.min(batchSize, records.size() - from);
-            isolator.apply(records.subList(from, to));
-            retries.progressed();
+            if (transactions == null) {
+                isolator.apply(records.subList(from, to));
+                retries.progressed();
+            } else {
+                transactions.apply(records.subList(from, to));
+            }
             from = to;
         }
     }
 
+    private boolean isSettled() {
+        return transactions == null || transactions.isSettled();
+    }
+
     @Override
     public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
-        assignment.consumed(consumed);
+        if (isSettled()) {
+            assignment.consumed(consumed);
+        }
         if (!retries.pending() && !assignment.trailing().isEmpty()) {
             offsetCommits.hurry();
         }
@@ -106,6 +135,9 @@ public final class SlotlessSinkTask extends SinkTask {
 
     @Override
     public void close(Collection<TopicPartition> partitions) {
+        if (transactions != null && !partitions.isEmpty()) {
+            transactions.startOver();
+        }
         assignment.remove(partitions);
         retries.partitionsRevoked();
     }

@@ -52,6 +52,20 @@ public final class Assignment {
         partitions.forEach(states::remove);
     }
 
+    public Set<TopicPartition> partitions() {
+        return Set.copyOf(states.keySet());
+    }
+
+    /** Reads again all that is not committed. It claims nothing, or an evicted task would fence its successor. */
+    public void rewind() {
+        for (State state : states.values()) {
+            if (state.stage == Stage.READING) {
+                state.stage = Stage.CLAIMED;
+                state.start = state.applied;
+            }
+        }
+    }
+
     /** The offsets that the consumer must be sent to before its next poll. Each is handed out once. */
     public Map<TopicPartition, Long> takeSeeks() {
         Map<TopicPartition, Long> seeks = new HashMap<>();

@@ -68,11 +68,15 @@ public final class CheckpointTable {
     public static void createIfAbsent(Connection connection) throws SQLException {
         for (String name : NAMES) {
             if (!exists(connection, name)) {
-                // Concurrent tasks would collide in the system catalogs, in spite of IF NOT EXISTS.
-                Sql.execute(connection, "SELECT pg_advisory_xact_lock(?, 0)", LOCK_SPACE);
-                Sql.script(connection, Sql.resource(CheckpointTable.class, "tables.sql"));
+                create(connection, Sql.resource(CheckpointTable.class, "tables.sql"));
             }
         }
+    }
+
+    /** Concurrent tasks would collide in the system catalogs, in spite of IF NOT EXISTS. */
+    public static void create(Connection connection, String script) throws SQLException {
+        Sql.execute(connection, "SELECT pg_advisory_xact_lock(?, 0)", LOCK_SPACE);
+        Sql.script(connection, script);
     }
 
     public static boolean exists(Connection connection, String name) throws SQLException {

@@ -71,11 +71,12 @@ public final class Attempt {
         return tried.add(statements);
     }
 
-    boolean isExclusive() {
+    /** Whether tables may be altered. */
+    public boolean isExclusive() {
         return exclusive;
     }
 
-    boolean afterRefusal() {
+    public boolean afterRefusal() {
         return afterRefusal;
     }
 }

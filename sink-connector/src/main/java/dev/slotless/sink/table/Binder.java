@@ -26,7 +26,12 @@ public final class Binder {
     private record Bound(Shape shape, Binding binding) {}
 
     private final Map<TableName, Bound> latest = new HashMap<>();
-    private final Hazards hazards = new Hazards();
+    private final Hazards hazards;
+
+    /** With {@code ordered}, changes are written in the source's order, and constraints are no hazard. */
+    public Binder(boolean ordered) {
+        hazards = new Hazards(ordered);
+    }
 
     /** Consecutive changes of one table and shape get the same {@link Binding}. */
     public Row bind(Change change, Placement placement) {

@@ -11,24 +11,36 @@ final class Hazards {
     private static final Logger LOG = LoggerFactory.getLogger(Hazards.class);
 
     private final Set<String> told = new HashSet<>();
+    private final boolean ordered;
+
+    Hazards(boolean ordered) {
+        this.ordered = ordered;
+    }
 
     void warnOf(Binding binding) {
         Table table = binding.table();
-        for (String foreignKey : table.foreignKeys()) {
-            warn("Table " + table.name() + " has the foreign key " + foreignKey + ". With apply.mode=rows a child can"
-                    + " arrive before its parent, which stops the task. Drop the constraint in the destination.");
-        }
         Set<String> key = binding.keyNames();
-        for (UniqueIndex index : table.uniques()) {
-            if (!index.columns().containsAll(key)) {
-                warn("Table " + table.name() + " has the unique index " + index.name() + " beside its key. With"
-                        + " apply.mode=rows a value can reach its new row before it has left the old one, which stops"
-                        + " the task. Make the index non-unique in the destination.");
-            }
+        if (!ordered) {
+            warnOfOrder(table, key);
         }
         if (!key.isEmpty() && !table.hasArbiter(key)) {
             warn("Table " + table.name() + " has no plain unique index on " + key
                     + ", the records' key. Writes are faster with one.");
+        }
+    }
+
+    private void warnOfOrder(Table table, Set<String> key) {
+        for (String foreignKey : table.foreignKeys()) {
+            warn("Table " + table.name() + " has the foreign key " + foreignKey + ". With apply.mode=rows a child can"
+                    + " arrive before its parent, which stops the task. Use apply.mode=transactions, or drop the"
+                    + " constraint in the destination.");
+        }
+        for (UniqueIndex index : table.uniques()) {
+            if (!index.columns().containsAll(key)) {
+                warn("Table " + table.name() + " has the unique index " + index.name() + " beside its key. With"
+                        + " apply.mode=rows a value can reach its new row before it has left the old one, which stops"
+                        + " the task. Use apply.mode=transactions, or make the index non-unique in the destination.");
+            }
         }
     }
 

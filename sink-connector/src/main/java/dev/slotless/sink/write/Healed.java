@@ -13,14 +13,12 @@ public final class Healed {
     private final Map<TableName, Integer> pending = new LinkedHashMap<>();
     private long total;
 
-    Healed() {}
-
     /** Forgets what a transaction that was rolled back had counted. */
     public void begin() {
         pending.clear();
     }
 
-    void add(TableName table, int changes) {
+    public void add(TableName table, int changes) {
         pending.merge(table, changes, Integer::sum);
     }
 

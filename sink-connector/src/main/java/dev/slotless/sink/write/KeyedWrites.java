@@ -1,7 +1,5 @@
 package dev.slotless.sink.write;
 
-import static dev.slotless.sink.write.Rows.join;
-
 import dev.slotless.jdbc.Sql;
 import dev.slotless.record.Operation;
 import dev.slotless.sink.table.Binding;
@@ -63,7 +61,7 @@ final class KeyedWrites {
                     sought.stream()
                             .map(row -> row.isDelete() ? row.before() : row.after())
                             .toList());
-            String sql = "SELECT u.n FROM " + keys.relation() + " JOIN " + keys.table() + " ON " + sameKey(keys);
+            String sql = "SELECT u.n FROM " + keys.relation() + " JOIN " + keys.table() + " ON " + keys.sameKey();
             for (int n : Sql.list(connection, sql, found -> found.getInt(1), keys.parameters())) {
                 stored.merge(sought.get(n - 1).key(), 1, Integer::sum);
             }
@@ -80,48 +78,24 @@ final class KeyedWrites {
     }
 
     private static String delete(Rows rows) {
-        return "DELETE FROM " + rows.table() + " USING " + rows.relation() + " WHERE " + sameKey(rows);
+        return "DELETE FROM " + rows.table() + " USING " + rows.relation() + " WHERE " + rows.sameKey();
     }
 
     private static List<String> upsert(Rows rows) {
-        Binding binding = rows.binding();
         List<String> statements = new ArrayList<>();
         if (!rows.fixed().isEmpty()) {
-            statements.add(delete(rows) + " AND ("
-                    + join(rows.fixed(), " OR ", place -> rows.stored(place) + " <> " + rows.sought(place)) + ")");
+            statements.add(delete(rows) + " AND (" + rows.changesFixed() + ")");
         }
-        boolean updates = !rows.updatable().isEmpty();
-        if (binding.table().hasArbiter(binding.keyNames())
-                && binding.key().stream().noneMatch(place -> hasNull(rows, place))) {
-            String action = updates
-                    ? "UPDATE SET "
-                            + rows.assignments(
-                                    place -> "excluded." + binding.column(place).quoted())
-                    : "NOTHING";
-            statements.add(rows.insert() + " ON CONFLICT ("
-                    + join(binding.key(), ", ", place -> binding.column(place).quoted()) + ") DO " + action);
+        if (rows.hasArbiter()) {
+            statements.add(rows.upsert());
             return statements;
         }
-        if (updates) {
+        if (!rows.updatable().isEmpty()) {
             statements.add("UPDATE " + rows.table() + " SET " + rows.assignments(rows::input) + " FROM "
-                    + rows.relation() + " WHERE " + sameKey(rows));
+                    + rows.relation() + " WHERE " + rows.sameKey());
         }
         statements.add(
-                rows.insert() + " WHERE NOT EXISTS (SELECT FROM " + rows.table() + " WHERE " + sameKey(rows) + ")");
+                rows.insert() + " WHERE NOT EXISTS (SELECT FROM " + rows.table() + " WHERE " + rows.sameKey() + ")");
         return statements;
-    }
-
-    /** Provides for nulls only where there are some, since that rules out a hash join. */
-    private static String sameKey(Rows rows) {
-        return join(rows.binding().key(), " AND ", place -> {
-            String equal = rows.stored(place) + " = " + rows.sought(place);
-            return hasNull(rows, place)
-                    ? "(" + equal + " OR " + rows.stored(place) + " IS NULL AND " + rows.input(place) + " IS NULL)"
-                    : equal;
-        });
-    }
-
-    private static boolean hasNull(Rows rows, int place) {
-        return rows.texts().stream().anyMatch(row -> row.get(place) == null);
     }
 }

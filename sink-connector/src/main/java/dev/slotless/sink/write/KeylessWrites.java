@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Writes to a table without a key, where equal rows are legal and every change counts. Changes keep their order, and
  * neighbours of one kind share a statement, because finding an old row takes a scan of the table.
  */
-final class KeylessWrites {
+public final class KeylessWrites {
     /**
      * Pairs each old row with one stored row of its own: the n-th request for an image gets the n-th copy. Images are
      * compared as text, since types such as json and point have no equality.
@@ -38,7 +38,7 @@ final class KeylessWrites {
             ), hit AS (SELECT n, relation, tid FROM sought JOIN stored USING (image, copy))
             """;
 
-    private static final String IS_HIT = "t.tableoid = hit.relation AND t.ctid = hit.tid";
+    public static final String IS_HIT = "t.tableoid = hit.relation AND t.ctid = hit.tid";
 
     private KeylessWrites() {}
 
@@ -127,7 +127,8 @@ final class KeylessWrites {
         return false;
     }
 
-    private static String hits(Rows rows) {
+    /** Begins a query with {@code hit}, the stored row that each of these rows is paired with. */
+    public static String hits(Rows rows) {
         return HITS.formatted(
                 join(rows.places(), ", ", place -> rows.sought(place) + "::text"),
                 rows.relation(),

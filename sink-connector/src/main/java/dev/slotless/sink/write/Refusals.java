@@ -41,7 +41,8 @@ public final class Refusals {
         return switch (state) {
             case "23503", "23505", "23P01" ->
                 "With apply.mode=rows only the changes of one key keep their order, so this constraint can refuse rows"
-                        + " that the source accepted. Drop it in the destination, or correct the row in its way";
+                        + " that the source accepted. Use apply.mode=transactions with the source's topic.mode=single, drop"
+                        + " the constraint in the destination, or correct the row in its way";
             case "42501" ->
                 "Grant connection.username SELECT, INSERT, UPDATE and DELETE on the table and USAGE on its schema,"
                         + " and exempt it from row security";

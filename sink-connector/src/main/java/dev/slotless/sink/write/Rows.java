@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param places the binding's columns that are sent
  */
-record Rows(Binding binding, List<Integer> places, List<List<@Nullable String>> texts) {
+public record Rows(Binding binding, List<Integer> places, List<List<@Nullable String>> texts) {
 
-    static Rows whole(Binding binding, List<List<@Nullable String>> texts) {
+    public static Rows whole(Binding binding, List<List<@Nullable String>> texts) {
         return new Rows(binding, binding.places(column -> true), texts);
     }
 
@@ -23,17 +23,17 @@ record Rows(Binding binding, List<Integer> places, List<List<@Nullable String>> 
         return texts.isEmpty();
     }
 
-    String table() {
+    public String table() {
         return binding.table().name().quoted() + " AS t";
     }
 
     /** Numbers the rows from 1, in {@code u.n}. */
-    String relation() {
+    public String relation() {
         return "unnest(" + join(places, ", ", place -> "?::text[]") + ") WITH ORDINALITY AS u ("
                 + join(places, ", ", place -> "c" + place) + ", n)";
     }
 
-    Object[] parameters() {
+    public Object[] parameters() {
         return places.stream()
                 .map(place -> texts.stream().map(row -> row.get(place)).toArray(String[]::new))
                 .toArray();
@@ -50,28 +50,62 @@ record Rows(Binding binding, List<Integer> places, List<List<@Nullable String>> 
     }
 
     /** The value that was sent, for storing. */
-    String input(int place) {
+    public String input(int place) {
         return "u.c" + place + "::" + binding.column(place).inputType();
     }
 
-    String insert() {
+    public String insert() {
         List<Integer> written = binding.places(column -> !column.generated());
         return "INSERT INTO " + table() + " ("
                 + join(written, ", ", place -> binding.column(place).quoted()) + ") OVERRIDING SYSTEM VALUE SELECT "
                 + join(written, ", ", this::input) + " FROM " + relation();
     }
 
+    /** Whether {@link #upsert} can find these rows. */
+    public boolean hasArbiter() {
+        return binding.table().hasArbiter(binding.keyNames())
+                && binding.key().stream().noneMatch(this::hasNull);
+    }
+
+    public String upsert() {
+        String action = updatable().isEmpty()
+                ? "NOTHING"
+                : "UPDATE SET "
+                        + assignments(
+                                place -> "excluded." + binding.column(place).quoted());
+        return insert() + " ON CONFLICT ("
+                + join(binding.key(), ", ", place -> binding.column(place).quoted()) + ") DO " + action;
+    }
+
+    /** Provides for nulls only where there are some, since that rules out a hash join. */
+    public String sameKey() {
+        return join(binding.key(), " AND ", place -> {
+            String equal = stored(place) + " = " + sought(place);
+            return hasNull(place)
+                    ? "(" + equal + " OR " + stored(place) + " IS NULL AND " + input(place) + " IS NULL)"
+                    : equal;
+        });
+    }
+
+    public String changesFixed() {
+        return join(fixed(), " OR ", place -> stored(place) + " <> " + sought(place));
+    }
+
+    private boolean hasNull(int place) {
+        return texts.stream().anyMatch(row -> row.get(place) == null);
+    }
+
     /** The columns that an update sets. */
-    List<Integer> updatable() {
+    public List<Integer> updatable() {
         return outsideKey(binding.places(column -> !column.generated() && !column.alwaysIdentity()));
     }
 
     /** The columns that no update can set: where one of them changes, the row is deleted and inserted. */
-    List<Integer> fixed() {
+    public List<Integer> fixed() {
         return outsideKey(binding.places(Column::alwaysIdentity));
     }
 
-    String assignments(IntFunction<String> value) {
+    public String assignments(IntFunction<String> value) {
         return join(updatable(), ", ", place -> binding.column(place).quoted() + " = " + value.apply(place));
     }
 
@@ -81,7 +115,7 @@ record Rows(Binding binding, List<Integer> places, List<List<@Nullable String>> 
                 .toList();
     }
 
-    static String join(List<Integer> places, String separator, IntFunction<String> part) {
+    public static String join(List<Integer> places, String separator, IntFunction<String> part) {
         return places.stream().map(part::apply).collect(Collectors.joining(separator));
     }
 }

@@ -24,7 +24,7 @@ public final class Writer {
     private static final String STRICT_REMEDY =
             ". Something else has changed the destination: put the row right, or set apply.strict=false to heal it";
 
-    private final Binder binder = new Binder();
+    private final Binder binder = new Binder(false);
     private final Healed healed = new Healed();
     private final boolean strict;
 
@@ -66,18 +66,27 @@ public final class Writer {
     private RecordRefused refusal(Connection connection, Placed placed, SQLException e) throws SQLException {
         Change change = placed.change();
         if (e instanceof Mismatch) {
-            return change.refused(
-                    change.event().operation() == Operation.CREATE
-                            ? "It is an insert, and the table already has a row with its key" + STRICT_REMEDY
-                            : "It is an update or delete, and did not find exactly one row" + STRICT_REMEDY);
+            return change.refused(mismatch(change.event().operation()));
         }
-        List<String> columns = Failure.of(e) == Failure.DATA && !change.isTruncate()
-                ? Culprit.columns(connection, binder.bind(change, placed.placement()), e)
-                : List.of();
-        String blame = columns.isEmpty()
+        String blame = Failure.of(e) == Failure.DATA && !change.isTruncate()
+                ? blame(connection, binder.bind(change, placed.placement()), e)
+                : "";
+        return Refusals.of(change.origin(), change.destination(), e, blame);
+    }
+
+    /** Why a strict sink refuses a change. */
+    public static String mismatch(Operation operation) {
+        return operation == Operation.CREATE
+                ? "It is an insert, and the table already has a row with its key" + STRICT_REMEDY
+                : "It is an update or delete, and did not find exactly one row" + STRICT_REMEDY;
+    }
+
+    /** A sentence that names the columns at fault, or nothing. It rolls the transaction back. */
+    public static String blame(Connection connection, Row row, SQLException e) throws SQLException {
+        List<String> columns = Culprit.columns(connection, row, e);
+        return columns.isEmpty()
                 ? ""
                 : columns.stream().map(Sql::identifier).collect(Collectors.joining(", ", "At fault is column ", ". "));
-        return Refusals.of(change.origin(), change.destination(), e, blame);
     }
 
     private void write(Connection connection, List<Placed> changes) throws SQLException {
