@@ -32,7 +32,7 @@ final class Geometries {
         ByteBuffer in = open(geometry);
         int type = in.getInt();
         if (!(geometry.getWithoutDefault("srid") instanceof Integer srid) || (type & HAS_SRID) != 0) {
-            return HexFormat.of().formatHex(in.array());
+            return HexFormat.of().formatHex(PgText.bytes(in.rewind()));
         }
         ByteBuffer out = ByteBuffer.allocate(in.limit() + Integer.BYTES).order(in.order());
         out.put(in.get(0)).putInt(type | HAS_SRID).putInt(srid).put(in.position(HEADER_BYTES));

@@ -19,37 +19,37 @@ import org.jspecify.annotations.Nullable;
 /** Some rows of one table as a batch's changes leave them, before any is written. Values are text by column name. */
 final class KnownRows {
     /** A row's key columns and their texts. */
-    record Key(List<Column> columns, List<@Nullable String> texts) {}
+    record RowKey(List<Column> columns, List<@Nullable String> texts) {}
 
     private final Table table;
-    private final Set<Key> wantedKeys = new LinkedHashSet<>();
+    private final Set<RowKey> wantedKeys = new LinkedHashSet<>();
     private final Set<Column> wantedColumns = new LinkedHashSet<>();
-    private final Map<Key, Map<String, @Nullable String>> rows = new HashMap<>();
+    private final Map<RowKey, Map<String, @Nullable String>> rows = new HashMap<>();
 
     KnownRows(Table table) {
         this.table = table;
     }
 
-    void want(Key key, List<Column> columns) {
+    void want(RowKey key, List<Column> columns) {
         wantedKeys.add(key);
         wantedColumns.addAll(columns);
     }
 
-    boolean wants(Key key) {
+    boolean wants(RowKey key) {
         return wantedKeys.contains(key);
     }
 
     /** Reads all that is wanted, with one query unless the table's key changes within the batch. */
     void load(Connection connection) throws SQLException {
-        Map<List<Column>, List<Key>> groups = new HashMap<>();
+        Map<List<Column>, List<RowKey>> groups = new HashMap<>();
         wantedKeys.forEach(key ->
                 groups.computeIfAbsent(key.columns(), same -> new ArrayList<>()).add(key));
-        for (List<Key> keys : groups.values()) {
+        for (List<RowKey> keys : groups.values()) {
             load(connection, keys);
         }
     }
 
-    private void load(Connection connection, List<Key> keys) throws SQLException {
+    private void load(Connection connection, List<RowKey> keys) throws SQLException {
         List<Column> key = keys.get(0).columns();
         List<Integer> places = IntStream.range(0, key.size()).boxed().toList();
         String query = "SELECT u.n%s FROM unnest(%s) WITH ORDINALITY AS u (%s, n) JOIN %s AS t ON %s"
@@ -83,16 +83,16 @@ final class KnownRows {
 
     /** Null if there is no such row. */
     @Nullable
-    Map<String, @Nullable String> get(Key key) {
+    Map<String, @Nullable String> get(RowKey key) {
         return rows.get(key);
     }
 
-    void write(Key key, Map<String, @Nullable String> values) {
+    void write(RowKey key, Map<String, @Nullable String> values) {
         rows.computeIfAbsent(key, absent -> new HashMap<>()).putAll(values);
     }
 
     @Nullable
-    Map<String, @Nullable String> delete(Key key) {
+    Map<String, @Nullable String> delete(RowKey key) {
         return rows.remove(key);
     }
 

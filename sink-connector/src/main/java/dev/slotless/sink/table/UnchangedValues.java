@@ -5,7 +5,7 @@ import dev.slotless.record.ChangeRecord.Image;
 import dev.slotless.record.Operation;
 import dev.slotless.sink.change.Change;
 import dev.slotless.sink.change.Partitions;
-import dev.slotless.sink.table.KnownRows.Key;
+import dev.slotless.sink.table.KnownRows.RowKey;
 import dev.slotless.sink.table.Table.Column;
 import dev.slotless.value.ColumnText;
 import dev.slotless.value.Placeholder;
@@ -79,7 +79,7 @@ public final class UnchangedValues {
         }
 
         private void ask(Placed placed) throws SQLException {
-            Key other = otherKey(placed);
+            RowKey other = otherKey(placed);
             List<Column> needed = other != null && isDelete(placed)
                     ? placed.placement().columns()
                     : unavailable(placed, placed.change().event().after());
@@ -115,7 +115,7 @@ public final class UnchangedValues {
         private void delete(Placed placed, KnownRows rows) throws SQLException {
             filled.add(placed);
             Map<String, @Nullable String> row = rows.delete(key(placed));
-            Key next = otherKey(placed);
+            RowKey next = otherKey(placed);
             // Only a replay finds the new key taken, and then that row is the better one.
             if (row != null && next != null && rows.get(next) == null) {
                 for (int i = 0; i < next.columns().size(); i++) {
@@ -131,7 +131,7 @@ public final class UnchangedValues {
             Image after = Binder.image(change);
             Operation operation = change.event().operation();
             boolean moved = otherKey(placed) != null;
-            Key key = key(placed);
+            RowKey key = key(placed);
             Map<String, @Nullable String> old = rows.get(key);
             Map<String, @Nullable String> row = texts(placed, after);
             for (Column column : unavailable(placed, after)) {
@@ -147,7 +147,7 @@ public final class UnchangedValues {
         }
 
         /** Null unless the change is half of a key change that can be followed. */
-        private @Nullable Key otherKey(Placed placed) throws SQLException {
+        private @Nullable RowKey otherKey(Placed placed) throws SQLException {
             Change change = placed.change();
             List<Object> values = KeyChange.otherKey(change);
             if (values == null) {
@@ -168,7 +168,7 @@ public final class UnchangedValues {
                 texts.add(ColumnText.of(field.schema(), values.get(columns.size()), column.inputType()));
                 columns.add(column);
             }
-            return new Key(columns, texts);
+            return new RowKey(columns, texts);
         }
     }
 
@@ -242,10 +242,10 @@ public final class UnchangedValues {
         return placed.change().event().operation() == Operation.DELETE;
     }
 
-    private static Key key(Placed placed) {
+    private static RowKey key(Placed placed) {
         Change change = placed.change();
         List<Integer> places = Binder.keyPlaces(change, placed.placement());
-        return new Key(
+        return new RowKey(
                 places.stream().map(placed.placement().columns()::get).toList(),
                 places.stream()
                         .<@Nullable String>map(
