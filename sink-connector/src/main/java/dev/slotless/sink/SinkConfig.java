@@ -6,6 +6,8 @@ import dev.slotless.jdbc.Database;
 import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
 import dev.slotless.sink.evolution.Mode;
+import dev.slotless.sink.table.PlaceholderSetting;
+import dev.slotless.sink.transaction.ForeignKeys;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -43,11 +45,12 @@ final class SinkConfig extends AbstractConfig {
     static final int UNLIMITED = -1;
 
     enum ApplyMode {
-        ROWS
+        ROWS,
+        TRANSACTIONS
     }
 
     SinkConfig(Map<String, String> settings) {
-        super(definition(), settings, false);
+        super(definition(), OtherSinks.read(settings).accepted(), false);
     }
 
     static ConfigDef definition() {
@@ -56,6 +59,7 @@ final class SinkConfig extends AbstractConfig {
         defineApplying(definition, "Applying");
         defineRetries(definition, "Retries");
         SchemalessSettings.define(definition, "JSON without schemas");
+        PlaceholderSetting.define(definition, "Debezium sources");
         return definition;
     }
 
@@ -105,7 +109,8 @@ final class SinkConfig extends AbstractConfig {
                         Importance.MEDIUM,
                         "The table that a record goes to. `${schema}` and `${table}` are the source table's, and"
                                 + " `${topic}` is the topic with underscores for its dots. Without a schema, the table"
-                                + " is in the connection's default one. Letter case counts.",
+                                + " is in the connection's default one. `${db}` is the source database. Letter case"
+                                + " counts for Slotless's own records.",
                         group,
                         1,
                         Width.LONG,
@@ -116,7 +121,9 @@ final class SinkConfig extends AbstractConfig {
                         "rows",
                         new Choice<>(ApplyMode.class),
                         Importance.MEDIUM,
-                        "`rows` keeps the order of each key's changes, with any number of partitions and tasks.",
+                        "`rows` keeps the order of each key's changes, with any number of partitions and tasks."
+                                + " `transactions` commits only whole source transactions, with constraints on. It reads the one partition of a"
+                                + " source with `topic.mode=single`, in one task.",
                         group,
                         2,
                         Width.SHORT,
@@ -127,7 +134,8 @@ final class SinkConfig extends AbstractConfig {
                         2000,
                         Range.atLeast(1),
                         Importance.MEDIUM,
-                        "The most records in one destination transaction. A batch never waits to fill, and is no"
+                        "The most records that are written at once, and with `apply.mode=rows` in one transaction."
+                                + " A batch never waits to fill, and is no"
                                 + " larger than a poll: raise `consumer.override.max.poll.records` to go beyond 500.",
                         group,
                         3,
@@ -157,7 +165,20 @@ final class SinkConfig extends AbstractConfig {
                         group,
                         5,
                         Width.SHORT,
-                        "Strict");
+                        "Strict")
+                .define(
+                        ForeignKeys.SETTING,
+                        ConfigDef.Type.STRING,
+                        "keep",
+                        new Choice<>(ForeignKeys.Policy.class),
+                        Importance.MEDIUM,
+                        "What `apply.mode=transactions` may do to a foreign key that no order of writing satisfies."
+                                + " `keep` stops the task. `defer` makes it deferrable for that window. `suspend` also"
+                                + " drops it until a snapshot is complete. The sink restores it, even after a crash.",
+                        group,
+                        6,
+                        Width.SHORT,
+                        "Foreign keys");
     }
 
     private static void defineRetries(ConfigDef definition, String group) {
@@ -233,11 +254,23 @@ final class SinkConfig extends AbstractConfig {
 
     /** The listed topics, unless a transform may change where their records go. */
     List<String> untransformedTopics() {
-        return frameworkSetting("transforms").isBlank()
-                ? Arrays.stream(frameworkSetting(SinkConnector.TOPICS_CONFIG).split(",", -1))
-                        .map(String::strip)
-                        .toList()
-                : List.of();
+        return frameworkSetting("transforms").isBlank() ? topics() : List.of();
+    }
+
+    List<String> topics() {
+        return Arrays.stream(frameworkSetting(SinkConnector.TOPICS_CONFIG).split(",", -1))
+                .map(String::strip)
+                .filter(topic -> !topic.isEmpty())
+                .distinct()
+                .toList();
+    }
+
+    boolean wholeTransactions() {
+        return new Choice<>(ApplyMode.class).parse(APPLY_MODE, getString(APPLY_MODE)) == ApplyMode.TRANSACTIONS;
+    }
+
+    ForeignKeys.Policy foreignKeys() {
+        return new Choice<>(ForeignKeys.Policy.class).parse(ForeignKeys.SETTING, getString(ForeignKeys.SETTING));
     }
 
     TableNameFormat tableNameFormat() {
@@ -262,6 +295,11 @@ final class SinkConfig extends AbstractConfig {
             throw new BadSetting(
                     DEAD_LETTER_TOPIC, "With errors.tolerance=all, name a topic here, or a bad record would be lost.");
         }
+    }
+
+    /** The worker's own converter may keep them too, but a connector cannot see its settings. */
+    boolean keepsNulls() {
+        return frameworkSetting("value.converter.replace.null.with.default").equalsIgnoreCase("false");
     }
 
     int batchSize() {
