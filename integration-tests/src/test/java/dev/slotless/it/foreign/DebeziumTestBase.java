@@ -16,14 +16,15 @@ abstract class DebeziumTestBase {
         pipeline.close();
     }
 
-    /** Its heartbeats and transaction markers go to topics that the sink reads. */
-    void startDebezium(String connector, Map<String, String> settings) {
+    /** A source's settings. Its heartbeats and transaction markers go to topics that the sink reads. */
+    Map<String, String> debezium(String connector, Map<String, String> settings) {
         Map<String, String> all = keepingNulls(settings);
         all.put("connector.class", connector);
         all.put("heartbeat.interval.ms", "500");
         all.put("topic.heartbeat.prefix", pipeline.name() + ".heartbeat");
         all.put("provide.transaction.metadata", "true");
-        pipeline.startSource(all);
+        all.put("topic.prefix", pipeline.name());
+        return all;
     }
 
     static Map<String, String> keepingNulls(Map<String, String> settings) {

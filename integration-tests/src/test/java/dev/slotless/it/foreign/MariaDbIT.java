@@ -4,9 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.slotless.cluster.LocalMariaDb;
+import dev.slotless.cluster.LocalWorker;
+import dev.slotless.cluster.ServerOptions;
 import dev.slotless.cluster.Workspace;
+import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +38,17 @@ class MariaDbIT extends DebeziumTestBase {
     private static final String KIND = "|18446744073709551615|1.50|2024|m|0010100101|NULL|2024-02-29 12:34:56.123456|t"
             + "|12:34:56|{\"a\": 1}|\\x00ff|0101000020e6100000000000000000f03f0000000000000040|(1.5,2)";
 
+    /** In the shared worker's Turkish locale, Debezium misreads the names of MariaDB's types. The sink stays there. */
+    private final LocalWorker worker = Stack.newWorker(
+            "mariadb-worker",
+            "mariadb",
+            ServerOptions.QUICK_START.withJvmOptions("-Duser.timezone=UTC", "-Duser.language=en"));
+
+    @AfterEach
+    void killWorker() {
+        worker.kill();
+    }
+
     @BeforeAll
     static void needsMariaDb() {
         assumeTrue(
@@ -47,9 +62,10 @@ class MariaDbIT extends DebeziumTestBase {
                 CREATE TABLE orders (id int PRIMARY KEY, paid boolean, flags int, tags text[], token uuid,
                     placed timestamptz, note text DEFAULT 'none')
                 """);
-        try (LocalMariaDb source = new LocalMariaDb(Stack.WORKSPACE, Stack.PASSWORD)) {
+        try (LocalMariaDb source = new LocalMariaDb(Stack.WORKSPACE, Stack.PASSWORD);
+                Pipeline capture = new Pipeline(worker::start)) {
             source.execute(TABLES + INSERT.formatted(1));
-            startDebezium("io.debezium.connector.mariadb.MariaDbConnector", settings(source));
+            capture.startSource(debezium("io.debezium.connector.mariadb.MariaDbConnector", settings(source)));
             pipeline.startSink(
                     keepingNulls(Map.of("schema.evolution", "basic", "topics.regex", pipeline.name() + ".*")));
             String orders =
@@ -67,7 +83,6 @@ class MariaDbIT extends DebeziumTestBase {
                             + " shape, \"Spot\", extra FROM kinds ORDER BY 1",
                     "4000000001" + KIND + "|NULL",
                     "4000000002" + KIND + "|7");
-            pipeline.sourceConnector().stop();
             assertThat(pipeline.records(pipeline.name())).as("schema changes").isNotEmpty();
             pipeline.await(() -> assertThat(destination.rows("SELECT topic FROM cdc_checkpoint WHERE next_offset > 0"))
                     .contains(pipeline.name(), pipeline.name() + ".transaction"));
@@ -82,9 +97,6 @@ class MariaDbIT extends DebeziumTestBase {
                 Integer.toString(source.port()),
                 "database.user",
                 LocalMariaDb.USER,
-                // The server has no zone tables, by which to adopt the worker's zone.
-                "driver.timezone",
-                "disable",
                 "database.server.id",
                 "2",
                 "table.include.list",

@@ -54,7 +54,7 @@ class PostgresLogIT extends DebeziumTestBase {
         settings.put("plugin.name", "pgoutput");
         settings.put("skipped.operations", "none");
         settings.put("interval.handling.mode", "string");
-        startDebezium("io.debezium.connector.postgresql.PostgresConnector", settings);
+        pipeline.startSource(debezium("io.debezium.connector.postgresql.PostgresConnector", settings));
         pipeline.awaitRecords(pipeline.topic("kinds"), 1);
 
         // The sink starts late, so that one batch folds the changes of a key.
