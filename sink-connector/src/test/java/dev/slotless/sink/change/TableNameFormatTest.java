@@ -24,7 +24,7 @@ class TableNameFormatTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "a.", ".a", "a.b.c", "${tabel}", "${table", "${source.table}"})
+    @ValueSource(strings = {"", "a.", ".a", "a.b.c", "${tabel}", "${table", "${source.host}"})
     void malformedFormatsAreRefused(String format) {
         assertThatIllegalArgumentException().isThrownBy(() -> new TableNameFormat(format));
     }
