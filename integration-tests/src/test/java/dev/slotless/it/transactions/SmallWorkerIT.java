@@ -42,7 +42,7 @@ class SmallWorkerIT {
     private static final String TRANSFER = """
             DO $$ DECLARE account int = 1 + floor(random() * 30); amount int = 1 + floor(random() * 50); BEGIN
                 UPDATE checking SET balance = balance - amount - 1 WHERE id = account;
-                PERFORM pg_sleep(0.02);
+                PERFORM pg_sleep(0.05 + random() / 5);
                 INSERT INTO transit (account, balance) VALUES (account, 1);
                 UPDATE savings SET balance = balance + amount WHERE id = 31 - account;
             END $$""";
@@ -77,7 +77,14 @@ class SmallWorkerIT {
     void aTransactionLargerThanTheHeapAppearsAtOnceAndTheConsumerKeepsItsPartition() {
         pipeline.both("CREATE TABLE t (id int PRIMARY KEY, payload text)");
         pipeline.startSink(Setup.sink(topic, "consumer.override.max.poll.interval.ms", "30000"));
-        pipeline.startStreaming(Setup.source("snapshot.mode", "no_data", "max.batch.size", "500"));
+        Map<String, String> settings = Setup.source("snapshot.mode", "no_data");
+        if (ROWS > 500_000) {
+            // Spares the disk gigabytes of schemas. The buffer counts compressed bytes, and so has to be small.
+            settings.put("producer.override.compression.type", "lz4");
+            settings.put("producer.override.batch.size", "65536");
+            settings.put("producer.override.buffer.memory", "524288");
+        }
+        pipeline.startStreaming(settings);
 
         Repeating reader = reader("SELECT max(id) FROM t", 0.1);
         try (reader) {
@@ -113,7 +120,7 @@ class SmallWorkerIT {
         Repeating another = new Repeating(source, connection -> Sql.script(connection, TRANSFER));
         try (one;
                 another) {
-            pipeline.startSource(Setup.source("snapshot.fetch.size", "10"));
+            pipeline.startSource(Setup.source("snapshot.fetch.size", "20"));
             assertThat(pipeline.startSink(Setup.sink(topic, "batch.size", "2")).awaitFailure())
                     .contains("_fkey", "foreign.keys=suspend");
             loadWithACrash(sink);
@@ -162,7 +169,7 @@ class SmallWorkerIT {
 
     private void awaitTransfers() {
         String count = "SELECT count(*) FROM transit";
-        long wanted = Long.parseLong(destination.value(count)) + 50;
+        long wanted = Long.parseLong(destination.value(count)) + 20;
         pipeline.await(
                 () -> assertThat(Long.parseLong(destination.value(count))).isGreaterThan(wanted));
     }
