@@ -38,7 +38,7 @@ final class Destination implements AutoCloseable {
 
     private final Database database;
     private final String begin;
-    private @Nullable Connection connection;
+    private volatile @Nullable Connection connection;
     private boolean begun;
     private String defaultSchema = "";
 
@@ -134,6 +134,11 @@ final class Destination implements AutoCloseable {
             LOG.warn("Discarding the connection to {}, because a rollback failed: {}", database, Failure.describe(e));
             close();
         }
+    }
+
+    /** From another thread: makes the statement under way fail as in an outage. */
+    void abort() {
+        Database.discard(connection);
     }
 
     @Override

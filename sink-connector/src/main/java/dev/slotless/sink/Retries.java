@@ -68,8 +68,19 @@ final class Retries {
         due = null;
     }
 
+    /** The worker still holds the records of work that was given up. */
+    void abandoned() {
+        due = Deadline.in(Duration.ZERO);
+    }
+
     void partitionsRevoked() {
         revocation = null;
+    }
+
+    /** Has the worker look for a pause or a stop, and then deliver the same records again. It counts as no attempt. */
+    RetriableException unfinished() {
+        context.timeout(1);
+        return new RetriableException("Still waiting for " + database + ".");
     }
 
     /** What to throw to the worker. It carries no cause, whose message could quote a row. */

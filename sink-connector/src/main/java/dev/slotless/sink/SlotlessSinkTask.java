@@ -25,6 +25,7 @@ public final class SlotlessSinkTask extends SinkTask {
     private Applier applier;
     private Isolator isolator;
     private @Nullable TransactionApplier transactions;
+    private Background background;
     private Retries retries;
     private OffsetCommits offsetCommits;
     private int batchSize;
@@ -38,6 +39,7 @@ public final class SlotlessSinkTask extends SinkTask {
     public void start(Map<String, String> settings) {
         SinkConfig config = new SinkConfig(settings);
         Destination destination = new Destination(config);
+        background = new Background(destination::abort);
         applier = new Applier(config, assignment, destination);
         TransactionRules.check(config);
         config.requireNoLoss();
@@ -54,6 +56,7 @@ public final class SlotlessSinkTask extends SinkTask {
 
     @Override
     public void open(Collection<TopicPartition> partitions) {
+        abandonWork();
         assignment.add(partitions);
         if (transactions != null) {
             TransactionRules.check(assignment.partitions());
@@ -75,14 +78,13 @@ public final class SlotlessSinkTask extends SinkTask {
     @Override
     public void put(Collection<SinkRecord> records) {
         retries.requireDue();
-        if (!retries.pending()) {
+        if (!retries.pending() && !background.isBusy()) {
             assignment.polled(records);
         }
         try {
-            applier.claim();
-            apply(records.stream().filter(assignment::awaits).toList());
-            if (isSettled()) {
-                applier.tend();
+            List<SinkRecord> delivered = List.copyOf(records);
+            if (!background.finish(() -> write(delivered))) {
+                throw retries.unfinished();
             }
         } catch (SQLException e) {
             throw retries.after(e);
@@ -97,6 +99,14 @@ public final class SlotlessSinkTask extends SinkTask {
         // Only now, because after an exception the worker would seek and still deliver these records again.
         context.offset(assignment.takeSeeks());
         offsetCommits.delivered(records.isEmpty());
+    }
+
+    private void write(List<SinkRecord> records) throws SQLException {
+        applier.claim();
+        apply(records.stream().filter(assignment::awaits).toList());
+        if (isSettled()) {
+            applier.tend();
+        }
     }
 
     private void apply(List<SinkRecord> records) throws SQLException {
@@ -122,6 +132,9 @@ public final class SlotlessSinkTask extends SinkTask {
 
     @Override
     public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
+        if (background.isBusy()) {
+            return Map.of();
+        }
         if (isSettled()) {
             assignment.consumed(consumed);
         }
@@ -135,6 +148,7 @@ public final class SlotlessSinkTask extends SinkTask {
 
     @Override
     public void close(Collection<TopicPartition> partitions) {
+        abandonWork();
         if (transactions != null && !partitions.isEmpty()) {
             transactions.startOver();
         }
@@ -142,10 +156,21 @@ public final class SlotlessSinkTask extends SinkTask {
         retries.partitionsRevoked();
     }
 
+    /** After a rebalance the worker delivers other records, so work under way ends as if the connection had been cut. */
+    private void abandonWork() {
+        if (background.cutShort()) {
+            retries.abandoned();
+            if (transactions != null) {
+                transactions.startOver();
+            }
+        }
+    }
+
     @Override
     public void stop() {
         // Connect also stops a task whose start failed.
         if (applier != null) {
+            background.close();
             applier.close();
         }
     }

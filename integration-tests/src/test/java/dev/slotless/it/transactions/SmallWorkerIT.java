@@ -79,10 +79,9 @@ class SmallWorkerIT {
         pipeline.startSink(Setup.sink(topic, "consumer.override.max.poll.interval.ms", "30000"));
         Map<String, String> settings = Setup.source("snapshot.mode", "no_data");
         if (ROWS > 500_000) {
-            // Spares the disk gigabytes of schemas. The buffer counts compressed bytes, and so has to be small.
+            // Spares the disk gigabytes of schemas.
             settings.put("producer.override.compression.type", "lz4");
-            settings.put("producer.override.batch.size", "65536");
-            settings.put("producer.override.buffer.memory", "524288");
+            settings.put("producer.override.batch.size", "524288");
         }
         pipeline.startStreaming(settings);
 

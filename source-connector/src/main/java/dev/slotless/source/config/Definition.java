@@ -113,7 +113,8 @@ final class Definition {
         add(Keys.SNAPSHOT_FETCH_SIZE, INT, 10_240, atLeast(1), LOW, "The rows in one snapshot chunk.");
         add(Keys.MAX_BATCH_SIZE, INT, 2048, atLeast(1), MEDIUM, "The most events that one query fetches.");
         add(Keys.MAX_BATCH_BYTES, LONG, 4L << 20, atLeast(1), LOW, """
-                A batch also ends with the row that takes it past this size. A task holds up to four batches.""");
+                A batch also ends with the row that takes it past this size. A task holds about eight batches, read or \
+                awaiting Kafka's answer.""");
         add(Keys.POLL_INTERVAL, LONG, 100L, atLeast(1), MEDIUM, """
                 The longest wait between polls. The connector polls at once while there is work, and slows down to \
                 this when idle.""");

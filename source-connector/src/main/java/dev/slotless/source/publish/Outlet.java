@@ -20,10 +20,14 @@ public final class Outlet {
 
     /** {@code upTo} counts the records up to its end, where {@code large} stands if it has one. */
     private record Batch(
-            List<SourceRecord> records, long upTo, @Nullable SourceRecord large) {}
+            List<SourceRecord> records,
+            long upTo,
+            long bytes,
+            @Nullable SourceRecord large) {}
 
     private final BlockingQueue<Batch> batches = new ArrayBlockingQueue<>(1);
     private final Deliveries deliveries;
+    private final InFlight inFlight;
     private final int maxRecords;
     private final long maxBytes;
     private final long maxRecordBytes;
@@ -45,6 +49,7 @@ public final class Outlet {
         this.deliveries = deliveries;
         maxRecords = config.maxBatchSize();
         maxBytes = config.maxBatchBytes();
+        inFlight = new InFlight(config, deliveries);
         maxRecordBytes = config.maxRecordBytes();
         largeRecordBytes = Math.min(config.largeRecordBytes(), maxRecordBytes);
     }
@@ -56,6 +61,9 @@ public final class Outlet {
             return null;
         }
         awaited = null;
+        if (!inFlight.awaitRoom(patience)) {
+            return null;
+        }
         Throwable failed = failure;
         Batch next = batches.poll(failed == null ? patience.toMillis() : 0, TimeUnit.MILLISECONDS);
         if (next == null) {
@@ -64,6 +72,7 @@ public final class Outlet {
             }
             return null;
         }
+        inFlight.add(next.upTo(), next.records().size(), next.bytes());
         awaited = next.large();
         awaitedCount = next.upTo();
         return next.records();
@@ -116,7 +125,7 @@ public final class Outlet {
     }
 
     private void handOver(@Nullable SourceRecord large) throws InterruptedException {
-        while (!batches.offer(new Batch(batch, count, large), STALL.toMillis(), TimeUnit.MILLISECONDS)) {
+        while (!batches.offer(new Batch(batch, count, bytes, large), STALL.toMillis(), TimeUnit.MILLISECONDS)) {
             onStall.run();
         }
         batch = new ArrayList<>();
