@@ -18,6 +18,7 @@ import dev.slotless.sink.checkpoint.Generations;
 import dev.slotless.sink.evolution.Attempt;
 import dev.slotless.sink.evolution.Evolution;
 import dev.slotless.sink.evolution.Unsettled;
+import dev.slotless.sink.gap.GapTable;
 import dev.slotless.sink.table.Catalog;
 import dev.slotless.sink.table.Placed;
 import dev.slotless.sink.table.PlaceholderSetting;
@@ -55,6 +56,7 @@ final class Applier implements AutoCloseable {
     private final Assignment assignment;
     private final Destination destination;
     private final Checkpoints checkpoints;
+    private final GapTable gaps;
     private final Generations generations;
     private final TableNameFormat tableNames;
     private final SchemalessRows schemaless;
@@ -74,6 +76,7 @@ final class Applier implements AutoCloseable {
         foreign = new ForeignChanges(partitions, config.keepsNulls());
         unchanged = new UnchangedValues(PlaceholderSetting.of(config), partitions, config.strict());
         checkpoints = new Checkpoints(config.connectorName(), assignment);
+        gaps = new GapTable(config.connectorName());
         generations = new Generations(config.connectorName());
         tableNames = config.tableNameFormat();
         evolution = new Evolution(config.connectorName(), config.schemaEvolution(), catalog);
@@ -83,7 +86,13 @@ final class Applier implements AutoCloseable {
     void claim() throws SQLException {
         Set<TopicPartition> partitions = assignment.unclaimed();
         if (!partitions.isEmpty()) {
-            assignment.claimed(destination.transact(connection -> checkpoints.claim(connection, partitions)));
+            assignment.claimed(destination.transact(connection -> {
+                Map<TopicPartition, Checkpoint> claimed = checkpoints.claim(connection, partitions);
+                if (gaps.pass(connection, claimed)) {
+                    checkpoints.save(connection, claimed);
+                }
+                return claimed;
+            }));
         }
     }
 
@@ -170,9 +179,7 @@ final class Applier implements AutoCloseable {
             Checkpoint checkpoint = locked.get(Assignment.partitionOf(record));
             if (checkpoint != null && record.originalKafkaOffset() >= checkpoint.nextOffset()) {
                 checkpoint.advanceTo(record.originalKafkaOffset() + 1);
-                decoder.decode(record)
-                        .filter(change -> checkpoint.admit(change.event()))
-                        .ifPresent(changes::add);
+                decoder.decode(record).flatMap(checkpoint::admit).ifPresent(changes::add);
             }
         }
         return changes;

@@ -89,6 +89,7 @@ final class Destination implements AutoCloseable {
             return work.run(open);
         } catch (SQLException | RuntimeException e) {
             if (e instanceof SQLException failure && Failure.of(failure) == Failure.OUTAGE) {
+                database.failed(failure);
                 // Even a live connection may lead to a server that is no longer the primary.
                 close();
             } else {

@@ -6,6 +6,7 @@ import dev.slotless.jdbc.Database;
 import dev.slotless.sink.change.SchemalessSettings;
 import dev.slotless.sink.change.TableNameFormat;
 import dev.slotless.sink.evolution.Mode;
+import dev.slotless.sink.gap.BrokerSettings;
 import dev.slotless.sink.table.PlaceholderSetting;
 import dev.slotless.sink.transaction.ForeignKeys;
 import java.util.Arrays;
@@ -39,6 +40,7 @@ final class SinkConfig extends AbstractConfig {
     static final String MAX_RETRIES = "max.retries";
     static final String RETRY_BACKOFF = "retry.backoff.ms";
     static final String LOCK_TIMEOUT = "lock.timeout.ms";
+    static final String ISOLATION = "consumer.override.isolation.level";
 
     private static final String DEAD_LETTER_TOPIC = "errors.deadletterqueue.topic.name";
 
@@ -58,6 +60,7 @@ final class SinkConfig extends AbstractConfig {
         defineConnection(definition, "Connection");
         defineApplying(definition, "Applying");
         defineRetries(definition, "Retries");
+        BrokerSettings.define(definition, "Broker access");
         SchemalessSettings.define(definition, "JSON without schemas");
         PlaceholderSetting.define(definition, "Debezium sources");
         return definition;
@@ -238,10 +241,7 @@ final class SinkConfig extends AbstractConfig {
     }
 
     Database database() {
-        Map<String, Object> driver = new HashMap<>();
-        // Named prepared statements are session state, and their cached plans suit a table's former size.
-        driver.put("prepareThreshold", "0");
-        driver.putAll(originalsWithPrefix(CONNECTION_PREFIX));
+        Map<String, Object> driver = new HashMap<>(originalsWithPrefix(CONNECTION_PREFIX));
         List.of(URL, USERNAME, PASSWORD).forEach(key -> driver.remove(key.substring(CONNECTION_PREFIX.length())));
         Password password = getPassword(PASSWORD);
         return new Database(
@@ -300,6 +300,18 @@ final class SinkConfig extends AbstractConfig {
     /** The worker's own converter may keep them too, but a connector cannot see its settings. */
     boolean keepsNulls() {
         return frameworkSetting("value.converter.replace.null.with.default").equalsIgnoreCase("false");
+    }
+
+    /** The worker's own consumer settings may say so too, but a connector cannot see them. */
+    boolean readsCommitted() {
+        return frameworkSetting(ISOLATION).strip().equals("read_committed");
+    }
+
+    /** Whether a transform is there to drop records. */
+    boolean filters() {
+        return originals().keySet().stream()
+                .anyMatch(key -> key.matches("transforms\\..*\\.type")
+                        && frameworkSetting(key).contains("Filter"));
     }
 
     int batchSize() {

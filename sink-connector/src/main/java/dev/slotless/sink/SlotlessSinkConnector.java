@@ -3,12 +3,18 @@ package dev.slotless.sink;
 import dev.slotless.config.BadSetting;
 import dev.slotless.config.Validation;
 import dev.slotless.config.Version;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.sink.checkpoint.OffsetRequests;
+import dev.slotless.sink.gap.BrokerSettings;
+import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
 
 /** Applies change records to PostgreSQL, each once, with a checkpoint in the same transaction. */
@@ -34,6 +40,7 @@ public final class SlotlessSinkConnector extends SinkConnector {
             try {
                 SinkConfig config = new SinkConfig(candidate);
                 TransactionRules.check(config);
+                var unused = BrokerSettings.of(config);
                 DestinationCheck.run(config);
                 config.requireNoLoss();
             } catch (BadSetting problem) {
@@ -57,6 +64,18 @@ public final class SlotlessSinkConnector extends SinkConnector {
     public List<Map<String, String>> taskConfigs(int maxTasks) {
         // A single task is given every partition, and so sees for itself if there is more than one.
         return Collections.nCopies(new SinkConfig(settings).wholeTransactions() ? 1 : maxTasks, settings);
+    }
+
+    @Override
+    public boolean alterOffsets(Map<String, String> given, Map<TopicPartition, Long> offsets) {
+        SinkConfig config = new SinkConfig(given);
+        try (Destination destination = new Destination(config)) {
+            destination.run(connection -> OffsetRequests.carryOut(connection, config.connectorName(), offsets));
+        } catch (SQLException e) {
+            throw new ConnectException("Cannot move the checkpoint in " + config.database() + ": " + Failure.describe(e)
+                    + ". Send the request again once that is put right.");
+        }
+        return true;
     }
 
     @Override

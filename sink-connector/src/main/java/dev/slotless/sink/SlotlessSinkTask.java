@@ -25,6 +25,7 @@ public final class SlotlessSinkTask extends SinkTask {
     private Applier applier;
     private Isolator isolator;
     private @Nullable TransactionApplier transactions;
+    private GapGuard guard;
     private Retries retries;
     private OffsetCommits offsetCommits;
     private int batchSize;
@@ -46,6 +47,7 @@ public final class SlotlessSinkTask extends SinkTask {
         if (config.wholeTransactions()) {
             transactions = new TransactionApplier(config, assignment, destination, retries::progressed);
         }
+        guard = new GapGuard(config, assignment, destination, this::giveWay);
         offsetCommits = new OffsetCommits(context);
         batchSize = config.batchSize();
         // The first poll would otherwise last until a record comes, and keep a stale lag on show.
@@ -80,6 +82,7 @@ public final class SlotlessSinkTask extends SinkTask {
         }
         try {
             applier.claim();
+            guard.examine(records.stream().filter(assignment::awaits).toList());
             apply(records.stream().filter(assignment::awaits).toList());
             if (isSettled()) {
                 applier.tend();
@@ -116,6 +119,12 @@ public final class SlotlessSinkTask extends SinkTask {
         }
     }
 
+    private void giveWay() {
+        if (transactions != null && !transactions.isSettled()) {
+            transactions.startOver();
+        }
+    }
+
     private boolean isSettled() {
         return transactions == null || transactions.isSettled();
     }
@@ -147,6 +156,9 @@ public final class SlotlessSinkTask extends SinkTask {
         // Connect also stops a task whose start failed.
         if (applier != null) {
             applier.close();
+        }
+        if (guard != null) {
+            guard.close();
         }
     }
 }

@@ -25,6 +25,7 @@ import dev.slotless.sink.transaction.Piece;
 import dev.slotless.sink.transaction.TransactionWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -88,7 +89,9 @@ final class TransactionApplier {
             Decoder decoder = new Decoder(tableNames, destination.defaultSchema());
             for (SinkRecord record : batch) {
                 if (assignment.awaits(record)) {
-                    cutter.add(record, decoder.decode(record).orElse(null));
+                    boolean unsure =
+                            assignment.trail(Assignment.partitionOf(record)).isUnsure();
+                    cutter.add(record, decoder.decode(record).orElse(null), unsure);
                 }
             }
             Optional<Piece> piece = cutter.takeWhole().or(() -> batch.isEmpty() ? Optional.empty() : cutter.takePart());
@@ -176,10 +179,15 @@ final class TransactionApplier {
 
     /** Returns whether to commit. */
     private boolean write(Connection connection, Open current, Piece piece) throws SQLException {
-        List<Change> changes = piece.changes().stream()
-                .filter(change -> change.origin().originalKafkaOffset() >= current.checkpoint.nextOffset())
-                .filter(change -> current.checkpoint.admit(change.event()))
-                .toList();
+        current.checkpoint.follow(assignment.trail(current.partition));
+        List<Change> changes = new ArrayList<>();
+        for (Change change : piece.changes()) {
+            long offset = change.origin().originalKafkaOffset();
+            if (offset >= current.checkpoint.nextOffset()) {
+                current.checkpoint.advanceTo(offset + 1);
+                current.checkpoint.admit(change).ifPresent(changes::add);
+            }
+        }
         current.checkpoint.advanceTo(piece.nextOffset());
         if (current.changed && attempt.isExclusive()) {
             current.writer.makeWayForDdl();

@@ -131,22 +131,4 @@ class SinkCheckpointIT extends SinkTestBase {
         destination.execute(restore);
         pipeline.awaitRows(ROWS, "1|a", "2|a", "3|a");
     }
-
-    @Test
-    void aCheckpointBeyondTheTopicsEndStopsTheTaskUntilItIsDeleted() {
-        destination.execute(KEYED_TABLE);
-        Feed feed = Feed.keyed(pipeline, "t", "id", "v").create(1, "a");
-        pipeline.startSink();
-        assertApplied("1|a");
-        pipeline.sinkConnector().stop();
-        destination.execute("UPDATE cdc_checkpoint SET next_offset = 50");
-        feed.create(2, "a");
-        pipeline.sinkConnector().resume();
-
-        assertThat(pipeline.sinkConnector().awaitFailure()).contains("recreated", "delete its rows");
-
-        destination.execute("DELETE FROM cdc_checkpoint");
-        pipeline.sinkConnector().restart();
-        pipeline.awaitRows(ROWS, "1|a", "2|a");
-    }
 }

@@ -4,8 +4,11 @@ import dev.slotless.jdbc.TableName;
 import dev.slotless.record.ChangeRecord;
 import dev.slotless.record.ChangeRecord.Image;
 import dev.slotless.record.Envelope;
+import dev.slotless.record.Mark;
 import dev.slotless.record.Operation;
+import java.util.EnumSet;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +41,21 @@ public record Change(SinkRecord origin, ChangeRecord event, TableName destinatio
         return with(Operation.TRUNCATE, null, null);
     }
 
+    /** The same change, expecting no more of its row than one that is made during a snapshot. */
+    public Change asUpsert() {
+        Set<Mark> marks = EnumSet.of(Mark.LOADING);
+        marks.addAll(event.marks());
+        // Its new key may be taken already, so a key change is a delete and a create.
+        marks.remove(Mark.KEY_CHANGE);
+        return with(event.operation(), event.before(), event.after(), marks);
+    }
+
     /** Another operation in the same place, on the same key. */
     public Change with(Operation operation, @Nullable Image before, @Nullable Image after) {
+        return with(operation, before, after, event.marks());
+    }
+
+    private Change with(Operation operation, @Nullable Image before, @Nullable Image after, Set<Mark> marks) {
         ChangeRecord other = new ChangeRecord(
                 operation,
                 operation == Operation.TRUNCATE ? null : event.key(),
@@ -50,7 +66,7 @@ public record Change(SinkRecord origin, ChangeRecord event, TableName destinatio
                 event.table(),
                 event.timestamp(),
                 event.sequence(),
-                event.marks(),
+                marks,
                 event.generation());
         return new Change(origin, other, destination);
     }

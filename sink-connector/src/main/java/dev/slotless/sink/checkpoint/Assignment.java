@@ -8,7 +8,6 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,6 +34,8 @@ public final class Assignment {
         long applied;
         /** Ahead of {@link #applied} when the last records never reached the task, as behind a filter. */
         long consumed;
+
+        Trail trail = new Trail();
     }
 
     private final Map<TopicPartition, State> states = new HashMap<>();
@@ -83,14 +84,40 @@ public final class Assignment {
         for (State state : states.values()) {
             if (state.stage == Stage.SEEKING) {
                 state.stage = Stage.READING;
+                state.trail.sought(state.start);
             }
         }
         for (SinkRecord record : records) {
             State state = reading(partitionOf(record));
-            if (state != null && record.originalKafkaOffset() < state.start) {
-                throw new ConnectException("Partition " + partitionOf(record) + " ends before its checkpoint at offset "
-                        + state.start + ", so the topic was recreated or has lost records. To apply it from its"
-                        + " start, delete its rows from cdc_checkpoint and restart the task.");
+            if (state != null) {
+                state.trail.delivered(record.originalKafkaOffset());
+            }
+        }
+    }
+
+    /** Those of the partitions that are being read. */
+    public Map<TopicPartition, Trail> trails() {
+        Map<TopicPartition, Trail> trails = new HashMap<>();
+        states.forEach((partition, state) -> {
+            if (state.stage == Stage.READING) {
+                trails.put(partition, state.trail);
+            }
+        });
+        return trails;
+    }
+
+    public Trail trail(TopicPartition partition) {
+        State state = states.get(partition);
+        return state == null ? new Trail() : state.trail;
+    }
+
+    /** Takes note of a committed topic id. If the checkpoint has moved with it, the partition is claimed anew. */
+    public void named(TopicPartition partition, Checkpoint checkpoint) {
+        State state = states.get(partition);
+        if (state != null) {
+            state.trail.belongsTo(checkpoint.topicId());
+            if (checkpoint.nextOffset() != state.applied) {
+                state.stage = Stage.UNCLAIMED;
             }
         }
     }
@@ -107,6 +134,7 @@ public final class Assignment {
             State state = reading(partition);
             if (state != null) {
                 state.consumed = offset.offset();
+                state.trail.reached(state.consumed);
             }
         });
     }
@@ -141,6 +169,7 @@ public final class Assignment {
             state.epoch = checkpoint.epoch();
             state.start = checkpoint.nextOffset();
             state.applied = checkpoint.nextOffset();
+            state.trail = new Trail(checkpoint);
             states.put(partition, state);
             LOG.info("Partition {} resumes at offset {} with epoch {}", partition, state.start, state.epoch);
         });
@@ -171,7 +200,19 @@ public final class Assignment {
      */
     boolean reconcile(TopicPartition partition, @Nullable Checkpoint stored) {
         State state = reading(partition);
-        if (state == null) {
+        if (state == null || !owns(partition, stored) || stored == null) {
+            return false;
+        }
+        state.applied = stored.nextOffset();
+        stored.follow(state.trail);
+        stored.advanceTo(state.consumed);
+        return true;
+    }
+
+    /** Whether a row is as this task claimed it. Unlike {@link #reconcile}, it also answers while a seek is owed. */
+    boolean owns(TopicPartition partition, @Nullable Checkpoint stored) {
+        State state = states.get(partition);
+        if (state == null || state.stage == Stage.UNCLAIMED) {
             return false;
         }
         if (stored != null && stored.epoch() > state.epoch) {
@@ -185,8 +226,6 @@ public final class Assignment {
             state.stage = Stage.UNCLAIMED;
             return false;
         }
-        state.applied = stored.nextOffset();
-        stored.advanceTo(state.consumed);
         return true;
     }
 

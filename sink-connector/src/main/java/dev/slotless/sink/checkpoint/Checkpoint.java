@@ -1,22 +1,40 @@
 package dev.slotless.sink.checkpoint;
 
-import dev.slotless.record.ChangeRecord;
 import dev.slotless.record.ChangeRecord.Sequence;
 import dev.slotless.record.Json;
 import dev.slotless.record.Position;
+import dev.slotless.sink.change.Change;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One partition's row of {@code cdc_checkpoint}. A transaction reads it, moves it along with its batch, and saves it. */
 public final class Checkpoint {
+    /** For {@link #unsureWindow}, between a jump in offsets and the next new change. */
+    private static final long ANY_WINDOW = Long.MAX_VALUE;
+
     private final long epoch;
     private final Map<String, Position> positions = new HashMap<>();
     private long nextOffset;
     private @Nullable Long lastEvent;
+    private @Nullable String topicId;
+
+    /** Compaction may have removed changes up to this window, and kept their replays. */
+    private @Nullable Long unsureWindow;
+
+    private long compactedBefore = -1;
 
     /** Throws {@link IllegalArgumentException} if the positions are damaged. */
-    Checkpoint(long epoch, long nextOffset, String positionsJson, @Nullable Long lastEvent) {
+    Checkpoint(
+            long epoch,
+            long nextOffset,
+            String positionsJson,
+            @Nullable Long lastEvent,
+            @Nullable String topicId,
+            @Nullable Long unsureWindow) {
+        this.topicId = topicId;
+        this.unsureWindow = unsureWindow;
         this.epoch = epoch;
         this.nextOffset = nextOffset;
         this.lastEvent = lastEvent;
@@ -31,27 +49,73 @@ public final class Checkpoint {
         return nextOffset;
     }
 
-    public void advanceTo(long offset) {
-        nextOffset = Math.max(nextOffset, offset);
+    /** Learns of the jumps among the records that are about to be applied. */
+    public void follow(Trail trail) {
+        compactedBefore = trail.compactedBefore();
     }
 
-    /** Takes note of a change, unless the source has sent it before. */
-    public boolean admit(ChangeRecord event) {
-        Sequence sequence = event.sequence();
+    public void advanceTo(long offset) {
+        if (offset > nextOffset) {
+            if (nextOffset < compactedBefore) {
+                unsureWindow = ANY_WINDOW;
+            }
+            nextOffset = offset;
+        }
+    }
+
+    /** Takes note of the topic's id. A partition that was never read begins where the topic now does. */
+    public void belongTo(String id, long logStart) {
+        topicId = id;
+        if (nextOffset == 0) {
+            nextOffset = logStart;
+        }
+    }
+
+    /** For a recreated topic, of which some later records may have been applied before that was noticed. */
+    public void forgetTopic() {
+        topicId = null;
+        nextOffset = 0;
+        unsureWindow = ANY_WINDOW;
+    }
+
+    /** Takes note of a change, and returns it unless it is a replay of one that has been applied. */
+    public Optional<Change> admit(Change change) {
+        Sequence sequence = change.event().sequence();
         if (sequence == null) {
-            return true;
+            return Optional.of(change);
         }
         Position position = sequence.position();
         Position last = positions.get(sequence.stream());
         if (last != null && !position.isAfter(last)) {
-            return false;
+            // Compaction needs a key, and a row without one would double.
+            if (unsureWindow == null
+                    || position.window() > unsureWindow
+                    || change.event().key() == null) {
+                return Optional.empty();
+            }
+            // This may set a row back, so the rest of the replay must follow.
+            unsureWindow = Math.max(unsureWindow, last.window());
+            return Optional.of(change.asUpsert());
+        }
+        if (unsureWindow != null && unsureWindow == ANY_WINDOW) {
+            unsureWindow = position.window();
         }
         positions.put(sequence.stream(), position);
         // A snapshot chunk, which has no transaction, numbers its rows instead.
         if (position.txid() != 0) {
             lastEvent = position.event();
         }
-        return true;
+        return Optional.of(change);
+    }
+
+    @Nullable
+    String topicId() {
+        return topicId;
+    }
+
+    @Nullable
+    Long unsureWindow() {
+        return unsureWindow;
     }
 
     long epoch() {

@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 /** One connector's rows of {@code cdc_checkpoint}. Every method works inside the caller's transaction. */
 public final class CheckpointTable {
     /** The tables that the sink keeps for itself. */
-    public static final List<String> NAMES = List.of("cdc_checkpoint", "cdc_generation", "cdc_columns");
+    public static final List<String> NAMES = List.of("cdc_checkpoint", "cdc_generation", "cdc_columns", "cdc_gaps");
 
     /** The first key of the sink's advisory locks, "SLOT" in ASCII. The second is a table's OID, or 0. */
     static final int LOCK_SPACE = 0x534C4F54;
@@ -42,9 +42,9 @@ public final class CheckpointTable {
     private static final String SAVE = """
             UPDATE cdc_checkpoint c
             SET next_offset = u.next_offset, positions = u.positions, last_processed_event_id = u.event,
-                updated_at = clock_timestamp()
-            FROM unnest(?::text[], ?::int[], ?::bigint[], ?::text[]::jsonb[], ?::bigint[])
-                AS u (topic, kafka_partition, next_offset, positions, event)
+                topic_id = u.topic_id, unsure_window = u.unsure_window, updated_at = clock_timestamp()
+            FROM unnest(?::text[], ?::int[], ?::bigint[], ?::text[]::jsonb[], ?::bigint[], ?::text[], ?::bigint[])
+                AS u (topic, kafka_partition, next_offset, positions, event, topic_id, unsure_window)
             WHERE c.connector_name = ? AND c.topic = u.topic AND c.kafka_partition = u.kafka_partition
             """;
 
@@ -110,6 +110,8 @@ public final class CheckpointTable {
                 rows.stream().mapToLong(Checkpoint::nextOffset).toArray(),
                 rows.stream().map(Checkpoint::positionsJson).toArray(String[]::new),
                 rows.stream().map(Checkpoint::lastEvent).toArray(Long[]::new),
+                rows.stream().map(Checkpoint::topicId).toArray(String[]::new),
+                rows.stream().map(Checkpoint::unsureWindow).toArray(Long[]::new),
                 connector);
     }
 
@@ -152,7 +154,9 @@ public final class CheckpointTable {
                             row.getLong("epoch"),
                             row.getLong("next_offset"),
                             row.getString("positions"),
-                            row.getObject("last_processed_event_id", Long.class)));
+                            row.getObject("last_processed_event_id", Long.class),
+                            row.getString("topic_id"),
+                            row.getObject("unsure_window", Long.class)));
         } catch (IllegalArgumentException e) {
             throw new ConnectException(subject + " has damaged positions. Set them to '{}' and restart the task.", e);
         }

@@ -38,8 +38,25 @@ public final class Checkpoints {
      */
     public Map<TopicPartition, Checkpoint> lock(Connection connection, Set<TopicPartition> partitions)
             throws SQLException {
+        return reconcile(partitions, lockRows(connection, partitions));
+    }
+
+    /** Like {@link #lock}, for a transaction that applies nothing, and so passes no trailing records. */
+    public Map<TopicPartition, Checkpoint> hold(Connection connection, Set<TopicPartition> partitions)
+            throws SQLException {
+        Map<TopicPartition, Checkpoint> stored = new HashMap<>(lockRows(connection, partitions));
+        for (TopicPartition partition : partitions) {
+            if (!assignment.owns(partition, stored.get(partition))) {
+                stored.remove(partition);
+            }
+        }
+        return stored;
+    }
+
+    private Map<TopicPartition, Checkpoint> lockRows(Connection connection, Set<TopicPartition> partitions)
+            throws SQLException {
         try {
-            return reconcile(partitions, table.lock(connection, partitions));
+            return table.lock(connection, partitions);
         } catch (SQLException e) {
             // The server may not have noticed that this task's previous connection was cut.
             table.endHolders(connection, e, assignment.epochs());

@@ -21,9 +21,18 @@ public final class Cutter {
     private End end = End.TRANSACTION;
     private boolean loading = true;
 
-    /** The change is null for a tombstone. It stands where the change before it stood, and so does a replay. */
-    public void add(SinkRecord record, @Nullable Change change) {
+    /**
+     * The change is null for a tombstone. It stands where the change before it stood, and so does a replay.
+     *
+     * @param keepReplay whether a replay is left for the checkpoint to judge, because its original may never have come
+     */
+    public void add(SinkRecord record, @Nullable Change change, boolean keepReplay) {
         Sequence sequence = change == null ? null : sequence(change);
+        if (keepReplay && change != null && sequence != null && isReplay(sequence)) {
+            End marked = markedEnd(change.event());
+            entries.add(new Entry(record, change, marked.compareTo(end) < 0 ? marked : end, loading));
+            return;
+        }
         if (change == null || sequence == null || isReplay(sequence)) {
             entries.add(new Entry(record, null, end, loading));
             return;

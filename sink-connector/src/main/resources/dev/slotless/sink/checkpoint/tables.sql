@@ -1,5 +1,5 @@
 -- The sink's own tables. It creates them in its connection's default schema unless it finds them on the search path.
--- To create them for it, run this script and grant its role SELECT, INSERT and UPDATE on all three.
+-- To create them for it, run this script and grant its role SELECT, INSERT and UPDATE on all four.
 
 -- How far each partition has been applied. A row commits together with the changes that it stands for.
 CREATE TABLE IF NOT EXISTS cdc_checkpoint (
@@ -14,6 +14,10 @@ CREATE TABLE IF NOT EXISTS cdc_checkpoint (
     positions               jsonb       NOT NULL DEFAULT '{}',
     -- The last change's event_id in the source's event log. Snapshot rows have none.
     last_processed_event_id bigint,
+    -- Known once the sink has asked the brokers.
+    topic_id                text,
+    -- Compaction may have removed changes up to this window, so their replays are applied.
+    unsure_window           bigint,
     updated_at              timestamptz NOT NULL DEFAULT now(),
     -- Also covers cdc_generation.
     format                  integer     NOT NULL DEFAULT 1,
@@ -47,4 +51,22 @@ CREATE TABLE IF NOT EXISTS cdc_columns (
     saved_by           bigint  NOT NULL,
     format             integer NOT NULL DEFAULT 1,
     PRIMARY KEY (connector_name, stream, source_schema, source_table, destination_schema, destination_table)
+);
+
+-- Where the destination may have parted from the source. Set acknowledged_at to let a stopped task go on.
+CREATE TABLE IF NOT EXISTS cdc_gaps (
+    connector_name  text        NOT NULL,
+    topic           text        NOT NULL,
+    kafka_partition integer     NOT NULL,
+    -- records_deleted, topic_recreated or source_lost_changes, which stop the task; or suspected.
+    cause           text        NOT NULL,
+    detail          text        NOT NULL,
+    -- Where reading goes on, if not at the checkpoint.
+    resume_offset   bigint,
+    detected_at     timestamptz NOT NULL DEFAULT clock_timestamp(),
+    acknowledged_at timestamptz,
+    -- When a task went on past it.
+    passed_at       timestamptz,
+    format          integer     NOT NULL DEFAULT 1,
+    PRIMARY KEY (connector_name, topic, kafka_partition, cause, detected_at)
 );

@@ -1,0 +1,47 @@
+package dev.slotless.record;
+
+import dev.slotless.record.Envelope.Source;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** A glance at a value's {@code source} block. It takes any value, and leaves refusing one to {@link ChangeRecord}. */
+public final class Provenance {
+    private final @Nullable Object source;
+
+    public Provenance(@Nullable Object value) {
+        source = field(value, Envelope.SOURCE);
+    }
+
+    public @Nullable String stream() {
+        return text(Source.STREAM);
+    }
+
+    /** See {@link Source#SEAM}. */
+    public @Nullable String seam() {
+        return text(Source.SEAM);
+    }
+
+    public boolean isTransactional() {
+        String marks = text(Source.MARKS);
+        return marks != null && Mark.parse(marks).contains(Mark.TRANSACTIONAL);
+    }
+
+    public OptionalLong window() {
+        try {
+            return OptionalLong.of(
+                    Position.parse(String.valueOf(text(Source.SEQUENCE))).window());
+        } catch (IllegalArgumentException e) {
+            return OptionalLong.empty();
+        }
+    }
+
+    private @Nullable String text(String name) {
+        return field(source, name) instanceof String text ? text : null;
+    }
+
+    private static @Nullable Object field(@Nullable Object object, String name) {
+        return object instanceof Struct || object instanceof Map ? EnvelopeReader.field(object, name) : null;
+    }
+}
