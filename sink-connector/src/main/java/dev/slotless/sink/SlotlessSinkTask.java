@@ -26,6 +26,7 @@ public final class SlotlessSinkTask extends SinkTask {
     private Isolator isolator;
     private @Nullable TransactionApplier transactions;
     private Background background;
+    private GapGuard guard;
     private Retries retries;
     private OffsetCommits offsetCommits;
     private int batchSize;
@@ -48,6 +49,7 @@ public final class SlotlessSinkTask extends SinkTask {
         if (config.wholeTransactions()) {
             transactions = new TransactionApplier(config, assignment, destination, retries::progressed);
         }
+        guard = new GapGuard(config, assignment, destination, this::giveWay);
         offsetCommits = new OffsetCommits(context);
         batchSize = config.batchSize();
         // The first poll would otherwise last until a record comes, and keep a stale lag on show.
@@ -103,6 +105,7 @@ public final class SlotlessSinkTask extends SinkTask {
 
     private void write(List<SinkRecord> records) throws SQLException {
         applier.claim();
+        guard.examine(records.stream().filter(assignment::awaits).toList());
         apply(records.stream().filter(assignment::awaits).toList());
         if (isSettled()) {
             applier.tend();
@@ -123,6 +126,12 @@ public final class SlotlessSinkTask extends SinkTask {
                 transactions.apply(records.subList(from, to));
             }
             from = to;
+        }
+    }
+
+    private void giveWay() {
+        if (transactions != null && !transactions.isSettled()) {
+            transactions.startOver();
         }
     }
 
@@ -172,6 +181,9 @@ public final class SlotlessSinkTask extends SinkTask {
         if (applier != null) {
             background.close();
             applier.close();
+        }
+        if (guard != null) {
+            guard.close();
         }
     }
 }
