@@ -233,6 +233,12 @@ public final class Pipeline implements AutoCloseable {
         await(() -> assertThat(lag()).as("lag").isZero());
     }
 
+    /** The SQL statement that a failure's message recommends, from its first words to its semicolon. */
+    public static String statementIn(String failure, String beginning) {
+        int start = failure.indexOf(beginning);
+        return failure.substring(start, failure.indexOf(';', start));
+    }
+
     /** Awaitility with the suite's timeout, for a wait that a failed connector does not end. */
     public static ConditionFactory patiently(String what) {
         return Awaitility.await(what)

@@ -3,11 +3,14 @@ package dev.slotless.it.sink;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.record.Envelope;
 import dev.slotless.record.Envelope.Source;
+import dev.slotless.record.Mark;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
@@ -22,6 +25,7 @@ final class Feed {
             .field(Source.FORMAT, Schema.INT32_SCHEMA)
             .field(Source.STREAM, Schema.STRING_SCHEMA)
             .field(Source.SEQUENCE, Schema.STRING_SCHEMA)
+            .field(Source.MARKS, Schema.OPTIONAL_STRING_SCHEMA)
             .field(Source.GENERATION, Schema.OPTIONAL_INT64_SCHEMA)
             .field(
                     Source.EXACT,
@@ -41,6 +45,7 @@ final class Feed {
     private String stream = "stream";
     private long event;
     private Long generation;
+    private Producer<byte[], byte[]> transactional;
     private Map<String, String> exact;
 
     /** The first {@code keyFields} fields of the row are its key. */
@@ -101,6 +106,12 @@ final class Feed {
         return this;
     }
 
+    /** Writes the changes as an exactly-once source does, in this producer's transactions. */
+    Feed transactional(Producer<byte[], byte[]> producer) {
+        transactional = producer;
+        return this;
+    }
+
     /** Events count up from 1. Going back makes the next records a replay. */
     Feed fromEvent(long id) {
         event = id - 1;
@@ -146,6 +157,7 @@ final class Feed {
                 .put(Source.FORMAT, Source.CURRENT_FORMAT)
                 .put(Source.STREAM, stream)
                 .put(Source.SEQUENCE, new Position(1, event, 700, event, 0).toString())
+                .put(Source.MARKS, transactional == null ? null : Mark.format(Set.of(Mark.TRANSACTIONAL)))
                 .put(Source.GENERATION, generation)
                 .put(Source.EXACT, exact);
         exact = null;
@@ -154,11 +166,17 @@ final class Feed {
                 .put(Envelope.AFTER, struct(row, after))
                 .put(Envelope.SOURCE, source)
                 .put(Envelope.OP, operation.code());
-        pipeline.produce(new ProducerRecord<>(
+        ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(
                 topic,
                 partition,
                 key(after == null ? before : after),
-                converter.fromConnectData(topic, envelope, value)));
+                converter.fromConnectData(topic, envelope, value));
+        if (transactional == null) {
+            pipeline.produce(record);
+        } else {
+            var unused = transactional.send(record);
+            transactional.flush();
+        }
         return this;
     }
 
