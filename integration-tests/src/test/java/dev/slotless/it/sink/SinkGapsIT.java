@@ -28,7 +28,7 @@ class SinkGapsIT extends SinkTestBase {
         destination.execute(KEYLESS_TABLE);
         Feed feed = Feed.keyless(pipeline, "t", "id", "v").create(1, "gone").create(2, "a");
         deleteBefore(feed, 1);
-        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
             pipeline.startSink(Map.of(BROKERS, "127.0.0.1:" + silent.getLocalPort()));
             assertApplied("2|a");
             assertThat(logged("Cannot ask the brokers")).isNotEmpty();
