@@ -51,8 +51,10 @@ public final class Database {
         properties.setProperty("connectTimeout", "10");
         properties.setProperty("loginTimeout", "20");
         properties.setProperty("tcpKeepAlive", "true");
-        // Of several hosts, the one that takes writes.
-        properties.setProperty("targetServerType", "primary");
+        // Of several hosts, the one that takes writes. A single one that does not says so itself, and more clearly.
+        if (url.matches("[^?]*//[^/?]*,.*")) {
+            properties.setProperty("targetServerType", "primary");
+        }
         // Named statements are session state, which a pooler may not keep.
         properties.setProperty("prepareThreshold", "0");
         properties.setProperty(SOCKET_TIMEOUT, "60");

@@ -57,7 +57,7 @@ public record Gap(
                 + " The destination may differ from the source. To go on, run UPDATE cdc_gaps SET acknowledged_at ="
                 + " now() WHERE connector_name = " + Sql.literal(connector) + " AND acknowledged_at IS NULL; in the"
                 + " destination and restart the task. To put the tables right, run SELECT slotless.start_over('<source"
-                + " connector>'); in the source database and restart that connector, or have a Debezium source"
+                + " connector>'); in the source database, or have a Debezium source"
                 + " take a new snapshot.");
     }
 
