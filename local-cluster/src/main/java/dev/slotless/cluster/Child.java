@@ -62,12 +62,19 @@ final class Child {
         stop(killSignal);
     }
 
+    /** Does nothing if the process has ended. */
+    void signal(String signal) {
+        if (process.isAlive()) {
+            ClusterException.run(
+                    "signal " + name,
+                    () -> shell("kill -s \"$1\" \"$2\"", signal).waitFor());
+        }
+    }
+
     /** Sends a signal and waits for the process to end, by force if it takes too long. */
     void stop(String signal) {
         ClusterException.run("stop " + name, () -> {
-            if (process.isAlive()) {
-                shell("kill -s \"$1\" \"$2\"", signal).waitFor();
-            }
+            signal(signal);
             if (!process.waitFor(GRACE_SECONDS, TimeUnit.SECONDS)) {
                 process.descendants().forEach(ProcessHandle::destroyForcibly);
                 process.destroyForcibly().waitFor();

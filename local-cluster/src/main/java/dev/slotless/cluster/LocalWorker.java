@@ -101,11 +101,24 @@ public final class LocalWorker {
         }
     }
 
+    /** Halts every thread and leaves the connections open, as a long pause of the JVM or its host does. */
+    public synchronized void freeze() {
+        started().signal("STOP");
+    }
+
+    public synchronized void thaw() {
+        started().signal("CONT");
+    }
+
     public synchronized long pid() {
+        return started().pid();
+    }
+
+    private Child started() {
         if (server == null) {
             throw new ClusterException(name + " has not been started");
         }
-        return server.pid();
+        return server;
     }
 
     public ConnectClient client() {

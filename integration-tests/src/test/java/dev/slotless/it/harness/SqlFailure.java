@@ -6,7 +6,7 @@ import java.sql.SQLException;
 public final class SqlFailure extends RuntimeException {
     private final String state;
 
-    SqlFailure(SQLException cause) {
+    public SqlFailure(SQLException cause) {
         super(cause.getMessage(), cause);
         state = cause.getSQLState();
     }

@@ -1,0 +1,119 @@
+package dev.slotless.it.fault;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.slotless.cluster.Topics;
+import dev.slotless.it.harness.TestDatabase;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Isolated;
+
+/** The fault run, as {@code docs/fault-run.md} describes it. It runs alone because it needs the processors. */
+@Isolated
+class FaultRunIT {
+    private static final int FAULTS = Integer.getInteger("it.faults", Fault.values().length);
+    private static final long SEED = Long.getLong("it.seed", 1);
+
+    private final Journal journal = new Journal();
+    private final History history = new History();
+    private final Random random = new Random(SEED);
+    private final SoftAssertions verdict = new SoftAssertions();
+    private final List<Lane> lanes = new ArrayList<>();
+    private final Rig rig = new Rig();
+
+    @AfterEach
+    void stopServers() throws Exception {
+        lanes.forEach(Lane::close);
+        rig.close();
+    }
+
+    /** Every wait in it has a limit of its own. */
+    @Test
+    @Timeout(value = 7, unit = TimeUnit.DAYS)
+    void everyCommittedChangeIsAppliedOnceAndInOrderWhateverFails() {
+        journal.note("%d faults from seed %d".formatted(FAULTS, SEED));
+        rig.start();
+        TestDatabase database = TestDatabase.create(rig.source);
+        Failures failures = new Failures(rig, lanes, journal);
+        try (Workload workload = new Workload(database, history, SEED);
+                Link source = new Link(database)) {
+            startLanes(database);
+            Schedule schedule = new Schedule(rig, lanes, source, history, failures, journal);
+            assertThat(schedule.await(() -> lanes.stream().allMatch(Lane::streamsLiveTables)))
+                    .as("the sources have started")
+                    .isTrue();
+            workload.start();
+            long start = System.nanoTime();
+
+            verdict.assertThat(schedule.deal(FAULTS, random))
+                    .as("both lanes got over every fault")
+                    .isTrue();
+            rig.awaitWorkers();
+            workload.stop();
+
+            assertThat(Oracle.differences(history, table -> Replica.rows(source, table)))
+                    .as("the writers know what the source holds")
+                    .isEmpty();
+            schedule.await(() -> lanes.stream()
+                    .allMatch(lane ->
+                            Oracle.differences(history, lane.replica()::rows).isEmpty()));
+            schedule.summarize();
+            judgeDestinations();
+            judgeEventLog(source, Duration.ofNanos(System.nanoTime() - start));
+            judgeFailures(failures.all());
+        }
+        verdict.assertAll();
+    }
+
+    private void startLanes(TestDatabase source) {
+        try (Topics topics = new Topics(rig.broker.bootstrapServers())) {
+            lanes.add(new Lane("rows", rig, source, topics));
+            lanes.add(new Lane("transactions", rig, source, topics));
+        }
+        rig.awaitWorkers();
+        lanes.forEach(lane -> lane.configureSource(random));
+        lanes.forEach(lane -> lane.configureSink(random));
+    }
+
+    private void judgeDestinations() {
+        List<List<Change>> transactions = history.transactions();
+        journal.note("%d transactions with %d changes were committed"
+                .formatted(
+                        transactions.size(),
+                        transactions.stream().mapToInt(List::size).sum()));
+        for (Lane lane : lanes) {
+            List<Finding> findings = Oracle.judge(history, lane.replica(), lane.keepsTransactionsWhole());
+            List<Finding> first = findings.stream().limit(50).toList();
+            journal.note("apply.mode=%s: %d findings".formatted(lane, findings.size()));
+            first.forEach(finding -> journal.note(finding.toString()));
+            verdict.assertThat(first).as("findings with apply.mode=%s", lane).isEmpty();
+        }
+    }
+
+    private void judgeEventLog(Link source, Duration age) {
+        List<String> gaps = source.list("SELECT g::text FROM slotless.cdc_gaps g", row -> row.getString(1));
+        long events = source.number("SELECT count(*) FROM slotless.cdc_events");
+        journal.note("%d gaps were recorded, and the log still has %d events".formatted(gaps.size(), events));
+        verdict.assertThat(gaps).as("recorded gaps").isEmpty();
+        if (age.compareTo(Lane.RETENTION.multipliedBy(3)) > 0) {
+            verdict.assertThat(source.number("SELECT event_id FROM slotless.cdc_pruning"))
+                    .as("the last pruned event")
+                    .isPositive();
+        }
+    }
+
+    private void judgeFailures(List<String> traces) {
+        List<String> ours = traces.stream().filter(Failures::isOurs).toList();
+        journal.note("%d failures in the connectors, %d in Connect itself"
+                .formatted(ours.size(), traces.size() - ours.size()));
+        traces.forEach(journal::note);
+        verdict.assertThat(ours).as("failed connectors and tasks").isEmpty();
+    }
+}

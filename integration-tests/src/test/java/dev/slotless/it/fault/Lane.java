@@ -1,0 +1,115 @@
+package dev.slotless.it.fault;
+
+import dev.slotless.cluster.Topics;
+import dev.slotless.cluster.Workspace;
+import dev.slotless.it.harness.TestDatabase;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+
+/** A source connector, a sink in one apply mode and its destination. All lanes read the same source database. */
+final class Lane implements AutoCloseable {
+    static final Duration RETENTION = Duration.ofSeconds(45);
+
+    private static final int PARTITIONS = 3;
+
+    private final String mode;
+    private final Rig rig;
+    private final Replica replica;
+    private final Map<String, String> sourceConfig;
+    private final Map<String, String> sinkConfig;
+    private int revision;
+
+    Lane(String mode, Rig rig, TestDatabase source, Topics topics) {
+        this.mode = mode;
+        this.rig = rig;
+        TestDatabase destination = TestDatabase.create(rig.destination);
+        replica = new Replica(destination);
+        sourceConfig = new HashMap<>(Map.of(
+                "connector.class", "dev.slotless.source.SlotlessSourceConnector",
+                "database.url", url(rig.toSource, source),
+                "database.user", source.user(),
+                "database.password", source.password(),
+                "topic.prefix", mode,
+                "schema.include.list", "live,reloaded",
+                "retention.ms", Long.toString(RETENTION.toMillis())));
+        sinkConfig = new HashMap<>(Map.of(
+                "connector.class", "dev.slotless.sink.SlotlessSinkConnector",
+                "connection.url", url(rig.toDestination, destination),
+                "connection.username", destination.user(),
+                "connection.password", destination.password(),
+                "apply.mode", mode));
+        if (keepsTransactionsWhole()) {
+            topics.create(mode + ".changes", 1, Map.of());
+            sourceConfig.put("topic.mode", "single");
+            sinkConfig.putAll(Map.of("topics", mode + ".changes", "foreign.keys", "suspend"));
+            destination.execute(
+                    "ALTER TABLE live.items ADD FOREIGN KEY (account) REFERENCES live.accounts",
+                    "ALTER TABLE reloaded.items ADD FOREIGN KEY (account) REFERENCES reloaded.accounts");
+        } else {
+            for (Table table : Table.values()) {
+                topics.create(mode + "." + table, PARTITIONS, Map.of());
+            }
+            sinkConfig.put("topics.regex", mode + "\\..*");
+        }
+    }
+
+    /** The relay must be able to read the requests. */
+    private static String url(Relay relay, TestDatabase database) {
+        return "jdbc:postgresql://%s:%d/%s?sslmode=disable".formatted(Workspace.HOST, relay.port(), database.name());
+    }
+
+    boolean keepsTransactionsWhole() {
+        return mode.equals("transactions");
+    }
+
+    String source() {
+        return mode + "-source";
+    }
+
+    String sink() {
+        return mode + "-sink";
+    }
+
+    List<String> connectors() {
+        return List.of(source(), sink());
+    }
+
+    Replica replica() {
+        return replica;
+    }
+
+    /** Creates the connector or changes its settings. Small chunks make a snapshot last long enough to be hit. */
+    void configureSource(Random random) {
+        sourceConfig.put("snapshot.fetch.size", Integer.toString(random.nextInt(8, 40)));
+        sourceConfig.put("max.batch.size", Integer.toString(random.nextInt(10, 200)));
+        sourceConfig.put("poll.interval.ms", Integer.toString(random.nextInt(50, 200)));
+        sourceConfig.put("tombstones.on.delete", Boolean.toString(random.nextBoolean()));
+        rig.ask(client -> client.put(source(), sourceConfig));
+    }
+
+    void configureSink(Random random) {
+        sinkConfig.put("tasks.max", Integer.toString(2 + revision++ % 3));
+        sinkConfig.put("batch.size", Integer.toString(random.nextInt(20, 200)));
+        sinkConfig.put("consumer.override.max.poll.records", Integer.toString(random.nextInt(50, 200)));
+        sinkConfig.put("retry.backoff.ms", Integer.toString(random.nextInt(50, 150)));
+        rig.ask(client -> client.put(sink(), sinkConfig));
+    }
+
+    /** Whether the snapshots of the live tables, which come first and are still empty, are over for good. */
+    boolean streamsLiveTables() {
+        return rig.client().offsets(source()).findPath("snapshots_done").asInt() >= Table.LIVE.size();
+    }
+
+    @Override
+    public String toString() {
+        return mode;
+    }
+
+    @Override
+    public void close() {
+        replica.close();
+    }
+}

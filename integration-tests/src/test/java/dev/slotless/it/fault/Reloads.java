@@ -1,0 +1,93 @@
+package dev.slotless.it.fault;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Has one lane's tables snapshotted, one at a time. The next is asked for only when the destination holds all of the
+ * last, and all that was written meanwhile, so that no snapshot heals what the one before it lost.
+ */
+final class Reloads {
+    private enum Stage {
+        ARRIVING,
+        CATCHING_UP,
+        DONE
+    }
+
+    private final Lane lane;
+    private final Link source;
+    private final History history;
+    private Stage stage = Stage.ARRIVING;
+
+    // At first, the last table of the initial snapshot.
+    private Table table = Table.RELOADED_ITEMS;
+    private String requestedAt = "-infinity";
+    private long rowsBefore;
+    private Map<Long, Change> due;
+    private int completed;
+
+    Reloads(Lane lane, Link source, History history) {
+        this.lane = lane;
+        this.source = source;
+        this.history = history;
+        due = history.latest(table);
+    }
+
+    /** Does nothing, and returns false, until the last one is done. */
+    boolean request(Table next, boolean clear) {
+        if (!isDone()) {
+            return false;
+        }
+        table = next;
+        due = history.latest(table);
+        requestedAt = lane.replica().now();
+        rowsBefore = untouched();
+        source.list("SELECT slotless.resnapshot(?, ?, ?)", row -> true, table.toString(), clear, lane.source());
+        stage = Stage.ARRIVING;
+        return true;
+    }
+
+    /** Whether more of the table has been written anew than the writers alone would have. */
+    boolean hasBegun() {
+        return untouched() < rowsBefore * 0.9;
+    }
+
+    /** Whether a snapshot has been asked for and is not yet whole in the destination. */
+    boolean isOwed() {
+        advance();
+        return stage == Stage.ARRIVING;
+    }
+
+    boolean isDone() {
+        advance();
+        return stage == Stage.DONE;
+    }
+
+    int completed() {
+        return completed;
+    }
+
+    private void advance() {
+        if (stage == Stage.ARRIVING && untouched() == 0 && holdsWhatIsDue()) {
+            stage = Stage.CATCHING_UP;
+            due = history.latest(table);
+        }
+        if (stage == Stage.CATCHING_UP && holdsWhatIsDue()) {
+            stage = Stage.DONE;
+            completed++;
+        }
+    }
+
+    private long untouched() {
+        return lane.replica().rowsUntouchedSince(table, requestedAt);
+    }
+
+    private boolean holdsWhatIsDue() {
+        Map<Long, Integer> versions = new HashMap<>();
+        lane.replica().rows(table).forEach(row -> versions.put(row.id(), row.version()));
+        return due.values().stream()
+                .allMatch(change -> versions.containsKey(change.id())
+                        ? versions.get(change.id()) >= change.version()
+                        : history.latest(table, change.id()).isDelete());
+    }
+}

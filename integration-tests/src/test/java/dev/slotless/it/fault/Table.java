@@ -1,0 +1,37 @@
+package dev.slotless.it.fault;
+
+import dev.slotless.jdbc.Sql;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * The captured tables. A snapshot would heal what a fault had lost, so those of {@code live} get rows by streaming alone.
+ * Those of {@code reloaded} are snapshotted again and again. All writers update the same accounts, each has items and
+ * entries of its own, and entries have no key.
+ */
+enum Table {
+    LIVE_ACCOUNTS,
+    LIVE_ITEMS,
+    LIVE_ENTRIES,
+    RELOADED_ACCOUNTS,
+    RELOADED_ITEMS,
+    RELOADED_ENTRIES;
+
+    static final String DEFINITIONS = Sql.resource(Table.class, "tables.sql");
+    static final List<Table> LIVE = List.of(LIVE_ACCOUNTS, LIVE_ITEMS, LIVE_ENTRIES);
+    static final List<Table> RELOADED = List.of(RELOADED_ACCOUNTS, RELOADED_ITEMS, RELOADED_ENTRIES);
+
+    static Table named(String name) {
+        return valueOf(name.replace('.', '_').toUpperCase(Locale.ROOT));
+    }
+
+    boolean isLive() {
+        return LIVE.contains(this);
+    }
+
+    /** As in SQL. */
+    @Override
+    public String toString() {
+        return name().replace('_', '.').toLowerCase(Locale.ROOT);
+    }
+}
