@@ -116,6 +116,23 @@ class PruningIT {
     }
 
     @Test
+    void anEvictedTaskThatStartedLateRaisesNoAlarmAtTheNextRestart() {
+        pipeline.startStreaming(EAGER);
+        db.execute("INSERT INTO t VALUES (1)");
+        awaitEvents(0);
+        // What its start leaves behind: a higher run, standing on the offset of that moment.
+        db.execute("UPDATE slotless.cdc_readers SET run = run + 1", "SELECT slotless.resnapshot('public.t')");
+        pipeline.awaitRecords(topic, 2);
+        db.execute("INSERT INTO t VALUES (2)");
+        awaitEvents(0);
+
+        pipeline.sourceConnector().restart();
+        db.execute("INSERT INTO t VALUES (3)");
+
+        assertThat(pipeline.awaitRecords(topic, 4)).extracting(TopicRecord::op).containsExactly("c", "r", "c", "c");
+    }
+
+    @Test
     void aLongTransactionKeepsOnlyItsOwnEventsAndCostsAnIdlePollNothing() throws Exception {
         pipeline.startStreaming(EAGER);
         try (Connection open = db.connect()) {

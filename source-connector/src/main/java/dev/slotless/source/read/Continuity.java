@@ -84,7 +84,11 @@ final class Continuity {
         boolean harmless = latest != null
                 && latest.progress().equals(offset.progress())
                 && (latest.run() == offset.run() || offset.position().window() > reader.firstWindow());
-        return harmless ? offset : latest;
+        if (harmless || latest == null) {
+            return harmless ? offset : null;
+        }
+        // A run that published nothing has reported its deliveries under the stored position.
+        return offset.position().toString().equals(reader.deliveredPosition()) ? latest.at(offset.position()) : latest;
     }
 
     /** Windows that held nothing for this connector do not move its offset, and may be pruned by now. */

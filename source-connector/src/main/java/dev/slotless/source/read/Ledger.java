@@ -93,19 +93,23 @@ final class Ledger {
                 .orElse(0L);
     }
 
-    /** Records that a restart from the stored offset has nothing to publish up to a window's end. */
-    void delivered(long windowId, @Nullable Offset stored) throws SQLException {
+    /**
+     * Records that a restart from the stored offset has nothing to publish up to a window's end. A run that gets its own
+     * offsets stored is the live one, even if an evicted task has started after it.
+     */
+    void delivered(long windowId, @Nullable Offset stored, long run) throws SQLException {
+        Offset own = stored != null && stored.run() == run ? stored : null;
         Sql.execute(
                 connection,
                 """
                 UPDATE slotless.cdc_readers
                 SET delivered_window = ?, delivered_position = ?,
-                    run_offset = CASE WHEN run = ? THEN ?::jsonb ELSE run_offset END
+                    run = coalesce(?::bigint, run), run_offset = coalesce(?::jsonb, run_offset)
                 WHERE reader_id = ? AND delivered_window <= ?""",
                 windowId,
                 stored == null ? null : stored.position().toString(),
-                stored == null ? 0 : stored.run(),
-                stored == null ? null : stored.toJson(),
+                own == null ? null : Long.valueOf(run),
+                own == null ? null : own.toJson(),
                 readerId,
                 windowId);
     }

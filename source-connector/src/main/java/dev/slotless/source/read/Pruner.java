@@ -16,13 +16,15 @@ final class Pruner {
 
     private final Ledger ledger;
     private final Deliveries deliveries;
+    private final long run;
     private final long retentionMillis;
     private final Pace pace = new Pace();
     private long lastEnded = System.nanoTime();
     private long reportedWindow;
     private @Nullable Offset reportedOffset;
 
-    Pruner(Ledger ledger, Deliveries deliveries, long retentionMillis) {
+    Pruner(Ledger ledger, Deliveries deliveries, long run, long retentionMillis) {
+        this.run = run;
         this.ledger = ledger;
         this.deliveries = deliveries;
         this.retentionMillis = retentionMillis;
@@ -64,7 +66,7 @@ final class Pruner {
         } else {
             return;
         }
-        ledger.delivered(reportedWindow, offset);
+        ledger.delivered(reportedWindow, offset, run);
         reportedOffset = offset;
     }
 }

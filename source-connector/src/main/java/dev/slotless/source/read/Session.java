@@ -59,7 +59,7 @@ final class Session {
         Offset offset = start.offset();
         window = start.window();
         ledger = new Ledger(connection, readerId);
-        pruner = new Pruner(ledger, deliveries, config.retentionMillis());
+        pruner = new Pruner(ledger, deliveries, offset.run(), config.retentionMillis());
 
         Layouts layouts = new Layouts(connection, config.selection());
         watcher = new Watcher(connection, readerId, layouts, config);
