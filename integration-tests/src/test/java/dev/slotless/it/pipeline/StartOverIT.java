@@ -95,6 +95,19 @@ class StartOverIT {
     }
 
     @Test
+    void aTaskThatOutlivesItsReplacementTakesItsSnapshotsUpWhereThatOneBegan() {
+        start(Map.of());
+        pipeline.await(() -> assertThat(db.value("SELECT run_offset ->> 'snapshots_done' FROM slotless.cdc_readers"))
+                .isEqualTo("1"));
+
+        // As if the rows had come behind those of a task that started without an offset, and then died.
+        pipeline.destination().execute("DELETE FROM t");
+        db.execute("UPDATE slotless.cdc_readers SET run = run + 1, run_offset = NULL");
+
+        pipeline.awaitEqual("t");
+    }
+
+    @Test
     void snapshotProgressThatAnEvictedTaskStoredIsNotBelieved() {
         start(Map.of());
         source.stop();

@@ -46,7 +46,7 @@ public record Offset(String stream, long run, Position position, Progress progre
         return new Offset(stream, run, other, progress, generations);
     }
 
-    Offset with(Progress other) {
+    public Offset with(Progress other) {
         return new Offset(stream, run, position, other, generations);
     }
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param cursor the place within the next one, if it has begun and can be resumed
  */
 public record Progress(long done, @Nullable Cursor cursor) {
-    static final Progress NONE = new Progress(0, null);
+    public static final Progress NONE = new Progress(0, null);
 
     /**
      * A place within a table.

@@ -5,6 +5,7 @@ import dev.slotless.source.catalog.Gaps;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
 import dev.slotless.source.publish.Offset;
+import dev.slotless.source.publish.Progress;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -21,8 +22,9 @@ final class Continuity {
      * Where to go on.
      *
      * @param fresh whether nothing is known to have been published
+     * @param latestRun the latest start of a task that this one has taken account of
      */
-    record Start(Registration registration, Offset offset, Window window, boolean fresh) {}
+    record Start(Registration registration, Offset offset, Window window, boolean fresh, long latestRun) {}
 
     private final SourceConfig config;
 
@@ -30,6 +32,12 @@ final class Continuity {
     private @Nullable Offset stored;
 
     private long run;
+    private long latestRun;
+
+    /** The last offset when a rival was noticed, and where the snapshots go back to until there is a newer one. */
+    private @Nullable Offset overtaken;
+
+    private Progress rivalsProgress = Progress.NONE;
 
     Continuity(SourceConfig config, @Nullable Offset stored) {
         this.config = config;
@@ -41,7 +49,7 @@ final class Continuity {
         if (run == 0) {
             stored = trusted(reader, stored);
         }
-        Offset last = published == null ? stored : published;
+        Offset last = afterRival(reader, published == null ? stored : published);
         Ledger ledger = new Ledger(connection, reader.readerId());
         boolean fresh = last == null
                 || (last.stream().equals(reader.stream()) && last.position().window() < reader.originWindow());
@@ -52,8 +60,9 @@ final class Continuity {
             if (run == 0) {
                 run = ledger.beginRun(offset, fresh);
             }
+            latestRun = Math.max(latestRun, run);
             Window window = ledger.find(offset.position().window()).orElseThrow();
-            return new Start(reader, offset.inRun(run), window, fresh);
+            return new Start(reader, offset.inRun(run), window, fresh, latestRun);
         }
         if (run != 0 && reader.run() > run) {
             throw new ConnectException(
@@ -89,6 +98,25 @@ final class Continuity {
         }
         // A run that published nothing has reported its deliveries under the stored position.
         return offset.position().toString().equals(reader.deliveredPosition()) ? latest.at(offset.position()) : latest;
+    }
+
+    /**
+     * A task that was replaced for a while can turn out to be the live one. The snapshot rows that it sent late were
+     * taken for a replay too, so it reads them again from where its rival began.
+     */
+    private @Nullable Offset afterRival(Registration reader, @Nullable Offset last) {
+        if (run != 0 && reader.run() > latestRun) {
+            latestRun = reader.run();
+            overtaken = last;
+            rivalsProgress = reader.runOffset() == null
+                    ? Progress.NONE
+                    : Offset.parse(reader.runOffset()).progress();
+        }
+        return last != null
+                        && last.equals(overtaken)
+                        && rivalsProgress.done() <= last.progress().done()
+                ? last.with(rivalsProgress)
+                : last;
     }
 
     /** Windows that held nothing for this connector do not move its offset, and may be pruned by now. */

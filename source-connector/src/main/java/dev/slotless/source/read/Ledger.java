@@ -97,7 +97,7 @@ final class Ledger {
      * Records that a restart from the stored offset has nothing to publish up to a window's end. A run that gets its own
      * offsets stored is the live one, even if an evicted task has started after it.
      */
-    void delivered(long windowId, @Nullable Offset stored, long run) throws SQLException {
+    void delivered(long windowId, @Nullable Offset stored, long run, long latestRun) throws SQLException {
         Offset own = stored != null && stored.run() == run ? stored : null;
         Sql.execute(
                 connection,
@@ -105,13 +105,14 @@ final class Ledger {
                 UPDATE slotless.cdc_readers
                 SET delivered_window = ?, delivered_position = ?,
                     run = coalesce(?::bigint, run), run_offset = coalesce(?::jsonb, run_offset)
-                WHERE reader_id = ? AND delivered_window <= ?""",
+                WHERE reader_id = ? AND delivered_window <= ? AND run <= ?""",
                 windowId,
                 stored == null ? null : stored.position().toString(),
                 own == null ? null : Long.valueOf(run),
                 own == null ? null : own.toJson(),
                 readerId,
-                windowId);
+                windowId,
+                latestRun);
     }
 
     /** See {@code slotless.prune}. */
@@ -119,8 +120,13 @@ final class Ledger {
         return Sql.test(connection, "SELECT slotless.prune(?, ?, ?)", readerId, retentionMillis, limit);
     }
 
-    boolean mustStartOver() throws SQLException {
-        return Sql.test(connection, "SELECT start_over FROM slotless.cdc_readers WHERE reader_id = ?", readerId);
+    /** Whether the user has asked to start over, or another task has started. */
+    boolean hasNews(long latestRun) throws SQLException {
+        return Sql.test(
+                connection,
+                "SELECT start_over OR run > ? FROM slotless.cdc_readers WHERE reader_id = ?",
+                latestRun,
+                readerId);
     }
 
     void rebase(Offset last) throws SQLException {

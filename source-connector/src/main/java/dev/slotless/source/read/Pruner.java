@@ -16,15 +16,15 @@ final class Pruner {
 
     private final Ledger ledger;
     private final Deliveries deliveries;
-    private final long run;
+    private final Continuity.Start start;
     private final long retentionMillis;
     private final Pace pace = new Pace();
     private long lastEnded = System.nanoTime();
     private long reportedWindow;
     private @Nullable Offset reportedOffset;
 
-    Pruner(Ledger ledger, Deliveries deliveries, long run, long retentionMillis) {
-        this.run = run;
+    Pruner(Ledger ledger, Deliveries deliveries, Continuity.Start start, long retentionMillis) {
+        this.start = start;
         this.ledger = ledger;
         this.deliveries = deliveries;
         this.retentionMillis = retentionMillis;
@@ -36,14 +36,14 @@ final class Pruner {
             return false;
         }
         // Up to a third of the time, so that pruning keeps up with long windows and never holds up short ones.
-        long start = System.nanoTime();
-        long budget = Math.min(start - lastEnded, INTERVAL.toNanos() * 20) / 2;
+        long began = System.nanoTime();
+        long budget = Math.min(began - lastEnded, INTERVAL.toNanos() * 20) / 2;
         boolean more = false;
         try {
             report(published);
             do {
                 more = ledger.prune(retentionMillis, BATCH);
-            } while (more && System.nanoTime() - start < budget);
+            } while (more && System.nanoTime() - began < budget);
         } catch (SQLException e) {
             if (Failure.of(e) != Failure.CONTENTION) {
                 throw e;
@@ -66,7 +66,7 @@ final class Pruner {
         } else {
             return;
         }
-        ledger.delivered(reportedWindow, offset, run);
+        ledger.delivered(reportedWindow, offset, start.offset().run(), start.latestRun());
         reportedOffset = offset;
     }
 }

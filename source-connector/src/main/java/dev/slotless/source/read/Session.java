@@ -37,6 +37,7 @@ final class Session {
     private final Publisher publisher;
     private final WindowReader windows;
     private final Snapshotter snapshotter;
+    private final long latestRun;
     private final boolean streams;
     private final Backoff idle;
     private final Duration heartbeatInterval;
@@ -59,7 +60,8 @@ final class Session {
         Offset offset = start.offset();
         window = start.window();
         ledger = new Ledger(connection, readerId);
-        pruner = new Pruner(ledger, deliveries, offset.run(), config.retentionMillis());
+        pruner = new Pruner(ledger, deliveries, start, config.retentionMillis());
+        latestRun = start.latestRun();
 
         Layouts layouts = new Layouts(connection, config.selection());
         watcher = new Watcher(connection, readerId, layouts, config);
@@ -87,7 +89,7 @@ final class Session {
     /** Publishes what there is, or waits a little. Returns false if a new session has to take over. */
     boolean step() throws SQLException, InterruptedException {
         if (looks.due()) {
-            if (ledger.mustStartOver()) {
+            if (ledger.hasNews(latestRun)) {
                 return false;
             }
             look();
