@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -33,7 +34,10 @@ public final class Json {
                 throw new IOException("Text after the value");
             }
             return value;
-        } catch (IOException e) {
+        } catch (StreamConstraintsException e) {
+            // This one tells sizes only.
+            throw new IllegalArgumentException("Not valid JSON: " + e.getOriginalMessage());
+        } catch (IOException | NumberFormatException e) {
             throw new IllegalArgumentException("Not valid JSON");
         }
     }

@@ -51,6 +51,7 @@ public record TableDescription(long relation, List<Column> columns) {
         if (json instanceof List<?> parts
                 && parts.size() >= 3
                 && parts.get(0) instanceof Long number
+                && number == number.intValue()
                 && parts.get(1) instanceof String name
                 && parts.get(2) instanceof String type) {
             return new Column(number.intValue(), name, type);

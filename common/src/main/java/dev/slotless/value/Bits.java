@@ -4,9 +4,13 @@ import dev.slotless.value.ColumnCodec.Encoded;
 import java.util.BitSet;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.errors.DataException;
 
 /** Bit strings. Debezium writes them as little-endian numbers, so only the schema knows about leading zeros. */
 final class Bits {
+    /** The largest n of {@code bit(n)}. */
+    static final int MAX_LENGTH = 83_886_080;
+
     private static final String LENGTH = "length";
     private static final int UNBOUNDED = Integer.MAX_VALUE;
 
@@ -31,8 +35,13 @@ final class Bits {
     static String text(Schema schema, byte[] bytes) {
         BitSet bits = BitSet.valueOf(bytes);
         String length = schema.parameters() == null ? null : schema.parameters().get(LENGTH);
+        int declared = length == null ? UNBOUNDED : Integer.parseInt(length);
+        if (declared > MAX_LENGTH && declared != UNBOUNDED) {
+            throw new DataException("The schema's length is " + declared + ", and a column can declare at most "
+                    + MAX_LENGTH + " bits");
+        }
         StringBuilder out = new StringBuilder();
-        for (int bit = width(bits, length == null ? UNBOUNDED : Integer.parseInt(length)) - 1; bit >= 0; bit--) {
+        for (int bit = width(bits, declared) - 1; bit >= 0; bit--) {
             out.append(bits.get(bit) ? '1' : '0');
         }
         return out.toString();

@@ -57,6 +57,7 @@ public final class ColumnText {
         if (type.equals("vector") || type.equals("halfvec")) {
             return Vectors.denseText(values);
         }
+        ArrayValues.checkNesting(element);
         String elementType = type.replace("[]", "");
         List<@Nullable String> texts = new ArrayList<>(values.size());
         for (Object value : values) {

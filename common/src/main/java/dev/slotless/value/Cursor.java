@@ -60,6 +60,12 @@ final class Cursor {
         return number;
     }
 
+    long numberBelow(long limit) {
+        long number = number();
+        require(number < limit);
+        return number;
+    }
+
     /** Reads an optional point and up to six digits, as millionths. */
     int fraction() {
         int millionths = 0;

@@ -8,12 +8,15 @@ import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /** {@code numeric} and {@code money}, in each {@link DecimalMode}. */
 final class Decimals {
     static final int MAX_SCALE = 16_383;
 
+    private static final int MAX_WHOLE_DIGITS = 131_072;
+    private static final int MAX_DIGITS = MAX_WHOLE_DIGITS + MAX_SCALE;
     private static final int TYPMOD_HEADER = 4;
     private static final Size MONEY = new Size(19, 2);
 
@@ -43,7 +46,22 @@ final class Decimals {
 
     static String variableScaleText(Struct decimal) {
         BigInteger unscaled = new BigInteger(PgText.bytes(decimal.getWithoutDefault("value")));
-        return new BigDecimal(unscaled, (Integer) decimal.getWithoutDefault("scale")).toPlainString();
+        return text(new BigDecimal(unscaled, (Integer) decimal.getWithoutDefault("scale")));
+    }
+
+    static String text(BigDecimal value) {
+        if (!fits(value)) {
+            throw new DataException("The number does not fit a numeric, which has at most " + MAX_WHOLE_DIGITS
+                    + " digits before the point and " + MAX_SCALE + " after it");
+        }
+        return value.toPlainString();
+    }
+
+    /** 1e999999999 would take a gigabyte to write out. The bits come first, because counting digits is slow too. */
+    private static boolean fits(BigDecimal value) {
+        return value.unscaledValue().bitLength() <= 4 * MAX_DIGITS
+                && value.scale() <= MAX_SCALE
+                && (long) value.precision() - value.scale() <= MAX_WHOLE_DIGITS;
     }
 
     /** Null for a numeric of any size. */
@@ -99,9 +117,9 @@ final class Decimals {
     }
 
     private static BigDecimal parse(String text) {
-        BigDecimal value = new BigDecimal(text);
-        // A column that was text before may hold 1e99999999, which takes minutes to write out.
-        if (value.scale() > MAX_SCALE || value.scale() < -MAX_SCALE) {
+        // A column that was text before may hold anything, and the time to read digits grows with their square.
+        BigDecimal value = text.length() > MAX_DIGITS + "-.".length() ? null : new BigDecimal(text);
+        if (value == null || !fits(value)) {
             throw new IllegalArgumentException("not a numeric");
         }
         return value;

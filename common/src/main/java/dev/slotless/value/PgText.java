@@ -43,7 +43,7 @@ public final class PgText {
 
     private static String logical(Schema schema, Object value) {
         return switch (Objects.requireNonNullElse(schema.name(), "")) {
-            case Decimal.LOGICAL_NAME -> ((BigDecimal) value).toPlainString();
+            case Decimal.LOGICAL_NAME -> Decimals.text((BigDecimal) value);
             case Logical.VARIABLE_SCALE_DECIMAL -> Decimals.variableScaleText((Struct) value);
             case Logical.DATE -> Timestamps.dateText(count(value));
             case Logical.TIME -> Times.clockText(count(value) * MILLISECOND);

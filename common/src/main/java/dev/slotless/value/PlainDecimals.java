@@ -73,6 +73,6 @@ final class PlainDecimals {
         if (unscaled.length == 0) {
             throw PlainJson.mismatch("The string is empty");
         }
-        return new BigDecimal(new BigInteger(unscaled), scale).toPlainString();
+        return Decimals.text(new BigDecimal(new BigInteger(unscaled), scale));
     }
 }

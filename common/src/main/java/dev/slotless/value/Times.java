@@ -17,6 +17,9 @@ final class Times {
     /** Debezium's month, a twelfth of 365.25 days. */
     private static final long MONTH = 2_629_800 * SECOND;
 
+    /** PostgreSQL takes a zone of up to a week from UTC. */
+    private static final long ZONE_HOURS = 7 * 24;
+
     private Times() {}
 
     /** Debezium counts in milliseconds where the column's precision allows it. */
@@ -100,18 +103,18 @@ final class Times {
             return 0;
         }
         int sign = in.sign();
-        long offset = in.number() * HOUR;
+        long offset = in.numberBelow(ZONE_HOURS) * HOUR;
         for (long unit = MINUTE; unit >= SECOND && in.skip(':'); unit /= 60) {
-            offset += in.number() * unit;
+            offset += in.numberBelow(60) * unit;
         }
         return sign * offset;
     }
 
     private static long readWithinHour(Cursor in) {
         in.expect(':');
-        long minutes = in.number();
+        long minutes = in.numberBelow(60);
         in.expect(':');
-        return minutes * MINUTE + in.number() * SECOND + in.fraction();
+        return minutes * MINUTE + in.numberBelow(60) * SECOND + in.fraction();
     }
 
     private static long timeOfDay(String text) {

@@ -3,16 +3,28 @@ package dev.slotless.source.config;
 import dev.slotless.config.BadSetting;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
 /** Splits settings that hold several entries, whose own syntax may contain the separator. */
 final class Lists {
+    private static final Pattern ESCAPE_OR_COMMA = Pattern.compile("\\\\.|,(?!\\s*\\d*})");
+
     private Lists() {}
 
     /** Regular expressions. A comma that is escaped or inside a bound such as {1,3} is part of one. */
     static List<String> patterns(String key, String list) {
-        List<String> patterns = split(list, "(?<!\\\\),(?!\\s*\\d*})");
+        List<String> entries = new ArrayList<>();
+        int start = 0;
+        for (Matcher found = ESCAPE_OR_COMMA.matcher(list); found.find(); ) {
+            if (found.group().equals(",")) {
+                entries.add(list.substring(start, found.start()));
+                start = found.end();
+            }
+        }
+        entries.add(list.substring(start));
+        List<String> patterns = tidy(entries);
         patterns.forEach(pattern -> compile(key, pattern));
         return patterns;
     }

@@ -59,8 +59,12 @@ public record Offset(String stream, long run, Position position, Progress progre
     /** Reads {@link #toJson}'s form. */
     public static Offset parse(String json) {
         Map<String, @Nullable Object> stored = new HashMap<>();
-        Map<?, ?> fields = as(Map.class, "offset", Json.read(json));
-        fields.forEach((key, value) -> stored.put(key.toString(), value));
+        try {
+            Map<?, ?> fields = as(Map.class, "offset", Json.read(json));
+            fields.forEach((key, value) -> stored.put(key.toString(), value));
+        } catch (IllegalArgumentException e) {
+            throw unreadable(e);
+        }
         return parse(stored);
     }
 
@@ -88,11 +92,15 @@ public record Offset(String stream, long run, Position position, Progress progre
                     new Progress(number(stored, "snapshots_done"), cursor),
                     generations(stored));
         } catch (IllegalArgumentException e) {
-            throw new ConnectException(
-                    "The offset cannot be read: " + e.getMessage()
-                            + ". Correct or reset it through Connect's offsets endpoint.",
-                    e);
+            throw unreadable(e);
         }
+    }
+
+    private static ConnectException unreadable(IllegalArgumentException e) {
+        return new ConnectException(
+                "The offset cannot be read: " + e.getMessage()
+                        + ". Correct or reset it through Connect's offsets endpoint.",
+                e);
     }
 
     public Map<String, Object> toMap() {
@@ -145,7 +153,8 @@ public record Offset(String stream, long run, Position position, Progress progre
     }
 
     private static long number(Map<String, ?> stored, String key) {
-        return as(Number.class, key, stored.get(key)).longValue();
+        // Connect's REST API reads a small number as an Integer.
+        return stored.get(key) instanceof Integer small ? small.longValue() : as(Long.class, key, stored.get(key));
     }
 
     private static String text(Map<String, ?> stored, String key) {
