@@ -22,6 +22,7 @@
     <module>common</module>
     <module>source-connector</module>
     <module>sink-connector</module>
+    <module>fuzz-tests</module>
     <module>local-cluster</module>
     <module>cli</module>
     <module>test-plugins/apicurio</module>

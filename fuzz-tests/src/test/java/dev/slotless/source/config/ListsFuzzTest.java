@@ -1,0 +1,32 @@
+package dev.slotless.source.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.code_intelligence.jazzer.junit.FuzzTest;
+import com.code_intelligence.jazzer.mutation.annotation.NotNull;
+import dev.slotless.config.BadSetting;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ListsFuzzTest {
+    @ValueSource(
+            strings = {"public\\.a{1,3}, b\\,c ,,d", "public.t: v = 'a;b'; public.\"u;\": true", "(", "ends in \\"})
+    @FuzzTest
+    void nothingIsLostAndAQuotedEntryStaysWhole(@NotNull String text) {
+        assertThat(content(String.join("", Lists.statements(text)))).isEqualTo(content(text));
+        assertThat(content(String.join("", Lists.split(text, ";")))).isEqualTo(content(text));
+        try {
+            assertThat(content(String.join("", Lists.patterns("key", text)))).isEqualTo(content(text));
+        } catch (BadSetting refused) {
+            assertThat(refused).hasMessageContaining("not a regular expression");
+        }
+
+        String statement = "v = '" + text.replace("'", "''") + "'";
+        assertThat(Lists.statements(statement + " ; " + statement)).containsExactly(statement, statement);
+        String pattern = "t" + text.strip().replaceAll("\\p{Punct}", "\\\\$0");
+        assertThat(Lists.patterns("key", pattern + "," + pattern)).containsExactly(pattern, pattern);
+    }
+
+    private static String content(String list) {
+        return list.replaceAll("[,;\\p{javaWhitespace}]", "");
+    }
+}
