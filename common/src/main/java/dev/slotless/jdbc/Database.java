@@ -79,7 +79,7 @@ public final class Database {
 
     public Connection connect() throws SQLException {
         // DriverManager would pick whichever copy of the driver another plugin registered first.
-        Connection connection = isUrl(url) ? new Driver().connect(url, properties) : null;
+        Connection connection = isUrl(url) ? logIn() : null;
         if (connection == null) {
             throw new SQLException("The URL is not of the form jdbc:postgresql://host:port/database");
         }
@@ -88,6 +88,19 @@ public final class Database {
             connection.setNetworkTimeout(Runnable::run, (int) Math.min(millis, Integer.MAX_VALUE));
         }
         return connection;
+    }
+
+    private @Nullable Connection logIn() throws SQLException {
+        try {
+            return new Driver().connect(url, properties);
+        } catch (SQLException e) {
+            // PgBouncer gives all its errors one code, which would pass for an outage.
+            if (Failure.state(e).equals("08P01")
+                    && String.valueOf(e.getMessage()).contains("authentication failed")) {
+                throw new SQLException("password authentication failed at the connection pooler", "28P01", e);
+            }
+            throw e;
+        }
     }
 
     /**

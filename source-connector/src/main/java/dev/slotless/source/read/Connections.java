@@ -5,6 +5,7 @@ import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
 
 /** A task's two connections: one for the log, and one while it takes snapshots. Any thread may drop them. */
 final class Connections {
@@ -19,8 +20,10 @@ final class Connections {
     Connection openLog() throws SQLException {
         Connection connection = database.connect();
         log = connection;
-        // This is session state, which a pooler would not keep, so it is set only where the default is another.
-        if (!Sql.test(connection, "SELECT current_setting('default_transaction_isolation') = 'read committed'")) {
+        // This is session state, which a pooler would pass on to its other clients. It makes up the backend's id.
+        String needed =
+                "SELECT current_setting('default_transaction_isolation') <> 'read committed' AND pg_backend_pid() = ?";
+        if (Sql.test(connection, needed, connection.unwrap(PGConnection.class).getBackendPID())) {
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
         }
         return connection;
