@@ -83,9 +83,10 @@
             <configuration>
               <!-- A stock worker has none of these, so a plugin that forgot to pack its driver fails here too. -->
               <excludeGroupIds>
-                org.postgresql,org.checkerframework,io.zonky,org.tukaani,org.apache.commons,commons-io,commons-codec,
+                org.postgresql,org.checkerframework,io.zonky,org.tukaani,commons-io,commons-codec,
                 org.junit,org.opentest4j,org.apiguardian,org.assertj,net.bytebuddy,net.jqwik
               </excludeGroupIds>
+              <excludeArtifactIds>commons-compress</excludeArtifactIds>
               <outputFile>${project.build.directory}/kafka.classpath</outputFile>
             </configuration>
           </execution>

@@ -79,13 +79,17 @@ public final class PostgresBinaries {
         return bin;
     }
 
-    /** PostgreSQL refuses to run as root, so root runs it as nobody. */
     ProcessBuilder command(Path directory, String program, List<String> arguments) {
+        return unprivileged(directory, bin.resolve(program), arguments);
+    }
+
+    /** PostgreSQL and PgBouncer refuse to run as root, so root runs them as nobody. */
+    static ProcessBuilder unprivileged(Path directory, Path program, List<String> arguments) {
         List<String> command = new ArrayList<>();
         if (USER == 0) {
             command.addAll(List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups"));
         }
-        command.add(bin.resolve(program).toString());
+        command.add(program.toString());
         command.addAll(arguments);
         ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
         builder.environment().keySet().removeIf(name -> name.startsWith("PG"));

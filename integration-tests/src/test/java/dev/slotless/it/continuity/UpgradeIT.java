@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.LocalPostgres;
 import dev.slotless.cluster.PostgresBinaries;
+import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
@@ -16,6 +18,7 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
         named = "SLOTLESS_UPGRADE_TO",
         matches = ".+",
         disabledReason = "The embedded binaries have neither pg_dump nor pg_upgrade: see docs/development.md")
+@Tag(Matrix.ONCE)
 class UpgradeIT extends OwnServers {
     private final PostgresBinaries newer = binaries("SLOTLESS_UPGRADE_TO");
     private final TestDatabase old = createOn(server("old", binaries("SLOTLESS_UPGRADE_FROM")));

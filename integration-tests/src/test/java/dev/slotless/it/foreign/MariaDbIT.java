@@ -7,14 +7,17 @@ import dev.slotless.cluster.LocalMariaDb;
 import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.ServerOptions;
 import dev.slotless.cluster.Workspace;
+import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A migration through Debezium's MariaDB connector. */
+@Tag(Matrix.ONCE)
 class MariaDbIT extends DebeziumTestBase {
     private static final String TABLES = """
             CREATE DATABASE shop; USE shop;

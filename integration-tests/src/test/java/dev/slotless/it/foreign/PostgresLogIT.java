@@ -17,9 +17,12 @@ class PostgresLogIT extends DebeziumTestBase {
 
     private static final String TABLES = """
             CREATE EXTENSION hstore;
-            CREATE TABLE docs (id int PRIMARY KEY, n int NOT NULL, note text DEFAULT 'none', body text STORAGE EXTERNAL NOT NULL,
-                bin bytea STORAGE EXTERNAL, words text[] STORAGE EXTERNAL, counts int[] STORAGE EXTERNAL,
-                ids uuid[] STORAGE EXTERNAL, pairs hstore STORAGE EXTERNAL, doc jsonb STORAGE EXTERNAL);
+            CREATE TABLE docs (id int PRIMARY KEY, n int NOT NULL, note text DEFAULT 'none', body text NOT NULL,
+                bin bytea, words text[], counts int[],
+                ids uuid[], pairs hstore, doc jsonb);
+            ALTER TABLE docs ALTER body SET STORAGE EXTERNAL, ALTER bin SET STORAGE EXTERNAL,
+                ALTER words SET STORAGE EXTERNAL, ALTER counts SET STORAGE EXTERNAL, ALTER ids SET STORAGE EXTERNAL,
+                ALTER pairs SET STORAGE EXTERNAL, ALTER doc SET STORAGE EXTERNAL;
             CREATE TABLE kinds (id int PRIMARY KEY, amount numeric, day date, at timestamp, never timestamp,
                 zoned timestamptz, span interval, bits bit(10), spot point, area box, ring polygon, way path,
                 piece lseg, round circle, straight line);
@@ -69,7 +72,8 @@ class PostgresLogIT extends DebeziumTestBase {
         pipeline.startSink(keepingNulls(Map.of("batch.size", "1", "apply.strict", "true")));
         change(3);
         awaitEqual();
-        assertThat(pipeline.records(pipeline.name() + ".message")).isNotEmpty();
+        // Before 14, pgoutput passes on no messages.
+        assertThat(pipeline.records(pipeline.name() + ".message").isEmpty()).isEqualTo(Stack.postgresVersion() < 14);
         assertThat(pipeline.records(pipeline.name() + ".transaction")).isNotEmpty();
         assertThat(pipeline.records(pipeline.name() + ".heartbeat." + pipeline.name()))
                 .isNotEmpty();

@@ -9,6 +9,8 @@ import dev.slotless.cluster.ServerOptions;
 import dev.slotless.cluster.Topics;
 import dev.slotless.cluster.Workspace;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,9 +39,9 @@ public final class Stack {
 
     private static final AtomicInteger NAMES = new AtomicInteger();
     private static final Lazy<LocalPostgres> SOURCE =
-            new Lazy<>(() -> newPostgres("source").start());
-    private static final Lazy<LocalPostgres> DESTINATION =
-            new Lazy<>(() -> newPostgres("destination").start());
+            new Lazy<>(() -> Matrix.pooled("source", newPostgres("source").start()));
+    private static final Lazy<LocalPostgres> DESTINATION = new Lazy<>(
+            () -> Matrix.pooled("destination", newPostgres("destination").start()));
     private static final LocalKafka KAFKA = new LocalKafka(WORKSPACE, "kafka", ServerOptions.QUICK_START);
     private static final Lazy<LocalWorker> WORKER =
             new Lazy<>(() -> worker("worker", GROUP, FAR_AWAY).startWith(KAFKA));
@@ -58,6 +60,15 @@ public final class Stack {
 
     public static LocalPostgres destinationServer() {
         return DESTINATION.get();
+    }
+
+    /** PostgreSQL's major version. */
+    public static int postgresVersion() {
+        try (Connection connection = sourceServer().connectAsSuperuser("postgres")) {
+            return connection.getMetaData().getDatabaseMajorVersion();
+        } catch (SQLException e) {
+            throw new SqlFailure(e);
+        }
     }
 
     public static LocalKafka kafka() {

@@ -112,7 +112,7 @@ public final class TestDatabase implements AutoCloseable {
     public Map<String, String> sourceConnection() {
         return new HashMap<>(Map.of(
                 "database.hostname", Workspace.HOST,
-                "database.port", Integer.toString(server.port()),
+                "database.port", Integer.toString(Matrix.port(server)),
                 "database.dbname", name,
                 "database.user", user,
                 "database.password", password));
@@ -120,8 +120,9 @@ public final class TestDatabase implements AutoCloseable {
 
     /** The sink connector's keys for this database and role, in a map that can be changed. */
     public Map<String, String> sinkConnection() {
+        String url = "jdbc:postgresql://" + Workspace.HOST + ":" + Matrix.port(server) + "/" + name;
         return new HashMap<>(
-                Map.of("connection.url", url(), "connection.username", user, "connection.password", password));
+                Map.of("connection.url", url, "connection.username", user, "connection.password", password));
     }
 
     public LocalPostgres server() {

@@ -3,11 +3,13 @@ package dev.slotless.it.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.Workspace;
+import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -52,6 +54,13 @@ class ValidationIT {
                         error -> assertThat(error).contains("refused").doesNotContain(Stack.PASSWORD));
     }
 
+    /** PgBouncer keeps a client waiting for such a database. */
+    @Tag(Matrix.DIRECT)
+    @Test
+    void aDatabaseThatDoesNotExist() {
+        aBadSetting("database.dbname", "nowhere", "database.dbname", "does not exist");
+    }
+
     @Test
     void aRoleThatMayNotInstall() {
         assertThat(errors(pipeline.source().asNewRole().sourceConnection()).get("database.user"))
@@ -61,7 +70,6 @@ class ValidationIT {
     @ParameterizedTest(name = "{0}={1}")
     @CsvSource(delimiter = '|', textBlock = """
             database.password   | wrong                    | database.password   | password authentication failed
-            database.dbname     | nowhere                  | database.dbname     | does not exist
             database.sslmode    | require                  | database.hostname   | SSL
             database.hostname   | 127.0.0.1:5432           | database.hostname   | database.port
             database.url        | jdbc:postgresql:db       | database.url        | not both

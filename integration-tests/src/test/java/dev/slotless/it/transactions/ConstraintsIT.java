@@ -3,6 +3,7 @@ package dev.slotless.it.transactions;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -58,6 +59,11 @@ class ConstraintsIT {
                 INSERT INTO review VALUES (1), (7);
                 CREATE TABLE receipt (id int, year int, FOREIGN KEY (id, year) REFERENCES sale ON UPDATE CASCADE);
                 INSERT INTO receipt VALUES (1, 1)""");
+        // Before 15, PostgreSQL's foreign keys take a move to another partition for a delete.
+        boolean followsMoves = Stack.postgresVersion() >= 15;
+        if (!followsMoves) {
+            destination.execute("DELETE FROM receipt");
+        }
         arrives(
                 "UPDATE t SET v = 'tmp' WHERE id = 1; UPDATE t SET v = 'a' WHERE id = 2; UPDATE t SET v = 'b' WHERE id = 1",
                 "UPDATE t SET seat = 3 - seat",
@@ -66,7 +72,9 @@ class ConstraintsIT {
                 "WITH gone AS (DELETE FROM shop WHERE id = 7 RETURNING 1) UPDATE box SET shop = 8 FROM gone WHERE id = 2",
                 "UPDATE sale SET year = 2");
         assertThat(destination.rows("TABLE review")).containsExactly("2");
-        assertThat(destination.rows("TABLE receipt")).containsExactly("1|2");
+        if (followsMoves) {
+            assertThat(destination.rows("TABLE receipt")).containsExactly("1|2");
+        }
         assertThat(destination.rows("TABLE toy ORDER BY id")).containsExactly("1|1", "2|2");
 
         pipeline.rewindSource(pipeline.records(Setup.topic(pipeline)).get(0));

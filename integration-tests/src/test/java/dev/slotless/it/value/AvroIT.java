@@ -3,15 +3,18 @@ package dev.slotless.it.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.LocalRegistry;
+import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Both connectors with Apicurio's Avro converter and registry. */
+@Tag(Matrix.ONCE)
 class AvroIT {
     @AutoClose
     private static final LocalRegistry REGISTRY = new LocalRegistry(Stack.WORKSPACE, "registry");

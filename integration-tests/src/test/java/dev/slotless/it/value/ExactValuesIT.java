@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
@@ -125,7 +126,7 @@ class ExactValuesIT {
                 DELETE FROM odd_keys WHERE id = 1;
                 UPDATE odd_keys SET amount = '-Infinity' WHERE id = 2;
                 UPDATE odd_keys SET id = 6 WHERE id = 3;
-                """);
+                """.replace("Infinity", Stack.postgresVersion() < 14 ? "7" : "Infinity"));
 
         pipeline.awaitRows("SELECT id FROM odd_keys ORDER BY id", "2", "4", "5", "6");
         assertSameText("odd_keys", "true");

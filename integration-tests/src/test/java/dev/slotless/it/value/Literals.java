@@ -6,7 +6,7 @@ import static net.jqwik.api.Arbitraries.oneOf;
 import static net.jqwik.api.Arbitraries.strings;
 import static net.jqwik.api.Combinators.combine;
 
-import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.Stack;
 import dev.slotless.record.Json;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -63,11 +63,14 @@ final class Literals {
         types.put("real", oneOf(anyReal, pick("NaN", "Infinity", "-Infinity", "-0", "1e-45", "7.038531e-26", "0.1")));
         types.put("double precision", doubles());
         Arbitrary<String> anyScale = integers().between(-5, 45).flatMap(scale -> decimals(40, scale));
-        types.put("numeric", oneOf(anyScale, pick("Infinity", "-Infinity", "0.000", "1.50", "1e-300", "1e300")));
+        Arbitrary<String> endless = Stack.postgresVersion() >= 14 ? pick("Infinity", "-Infinity") : anyScale;
+        types.put("numeric", oneOf(anyScale, endless, pick("0.000", "1.50", "1e-300", "1e300")));
         types.put("numeric(10,2)", decimals(10, 2));
         types.put("numeric(30)", decimals(30, 0));
-        types.put("numeric(3,-2)", decimals(3, -2));
-        types.put("numeric(2,9)", decimals(2, 9));
+        if (Stack.postgresVersion() >= 15) {
+            types.put("numeric(3,-2)", decimals(3, -2));
+            types.put("numeric(2,9)", decimals(2, 9));
+        }
         types.put("money", longs().map(cents -> BigDecimal.valueOf(cents, 2).toPlainString()));
     }
 
@@ -86,8 +89,9 @@ final class Literals {
         Arbitrary<Integer> count = oneOf(Arbitraries.just(0), integers().between(-40, 40), integers());
         Arbitrary<String> intervals = combine(count, count, longs().between(-1L << 62, 1L << 62))
                 .as((months, days, micros) -> months + " mons " + days + " days " + micros + " microseconds");
-        Arbitrary<String> endless = serverVersion() >= 17 ? pick("infinity", "-infinity") : intervals;
-        types.put("interval", oneOf(intervals, intervals, endless, pick("-00:00:00.000001", "2562047788:00:54")));
+        Arbitrary<String> endless = Stack.postgresVersion() >= 17 ? pick("infinity", "-infinity") : intervals;
+        String longest = Stack.postgresVersion() >= 15 ? "2562047788:00:54" : "2147483647:00:54";
+        types.put("interval", oneOf(intervals, intervals, endless, pick("-00:00:00.000001", longest)));
         types.put("interval minute to second(2)", intervals);
         types.put("interval year", intervals);
     }
@@ -128,12 +132,6 @@ final class Literals {
                 strings().withChars("a ,;\"'\\{}()[]=>\t\r\n").ofMaxLength(6);
         Arbitrary<String> unicode = strings().withCharRange('\u0001', '\ud7ff').ofMaxLength(6);
         return oneOf(punctuation, unicode, pick("", "NULL", "null", "\\N", "\\.", "😀", " a "));
-    }
-
-    private static int serverVersion() {
-        try (TestDatabase database = TestDatabase.create()) {
-            return Integer.parseInt(database.value("SHOW server_version_num")) / 10_000;
-        }
     }
 
     private static Arbitrary<String> pick(String... texts) {

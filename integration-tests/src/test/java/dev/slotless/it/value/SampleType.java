@@ -2,6 +2,7 @@ package dev.slotless.it.value;
 
 import static net.jqwik.api.Combinators.combine;
 
+import dev.slotless.it.harness.Stack;
 import dev.slotless.jdbc.Sql;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -114,6 +115,9 @@ record SampleType(String name, String ddl, Arbitrary<String> values) {
                 .as((a, b, ends) -> "%s(least(%s, %s), greatest(%2$s, %3$s), '%s')".formatted(range, a, b, ends));
         Arbitrary<String> withOpenEnds = Arbitraries.oneOf(
                 ranges, values.map(v -> range + "(" + v + ", NULL)"), Arbitraries.just("'empty'::" + range));
+        if (Stack.postgresVersion() < 14) {
+            return List.of(new SampleType(range, "", withOpenEnds));
+        }
         return List.of(
                 new SampleType(range, "", withOpenEnds),
                 new SampleType(
