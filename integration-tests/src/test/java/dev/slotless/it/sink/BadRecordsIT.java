@@ -46,7 +46,12 @@ class BadRecordsIT extends SinkTestBase {
         pipeline.produce(feed.topic(), null, "{\"schema\": {\"type\": \"string\"}, \"payload\": \"no envelope\"}");
         feed.create("x", "ok").create(4, "ok");
 
-        pipeline.startSink(tolerant());
+        Map<String, String> settings = new HashMap<>(tolerant());
+        if (Stack.postgresVersion() < 14) {
+            // The driver would take a read-only database for a standby, and validation would refuse it.
+            settings.put("connection.targetServerType", "any");
+        }
+        pipeline.startSink(settings);
         pipeline.await(() -> assertThat(sink.log())
                 .filteredOn(line -> line.contains("25006"))
                 .hasSizeGreaterThan(3));
