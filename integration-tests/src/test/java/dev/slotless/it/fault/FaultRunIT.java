@@ -3,6 +3,7 @@ package dev.slotless.it.fault;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.Topics;
+import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.TestDatabase;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,12 +12,14 @@ import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** The fault run, as {@code docs/fault-run.md} describes it. It runs alone because it needs the processors. */
 @Isolated
+@Tag(Matrix.ONCE)
 class FaultRunIT {
     private static final int FAULTS = Integer.getInteger("it.faults", Fault.values().length);
     private static final long SEED = Long.getLong("it.seed", 1);

@@ -3,14 +3,17 @@ package dev.slotless.it.fault;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.it.fault.Finding.Kind;
+import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.TestDatabase;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Copies a real history into an audited database, with one fault planted, and expects the oracle to name that fault. */
+@Tag(Matrix.ONCE)
 class OracleIT {
     private static final History HISTORY = new History();
 

@@ -46,12 +46,7 @@ class BadRecordsIT extends SinkTestBase {
         pipeline.produce(feed.topic(), null, "{\"schema\": {\"type\": \"string\"}, \"payload\": \"no envelope\"}");
         feed.create("x", "ok").create(4, "ok");
 
-        Map<String, String> settings = new HashMap<>(tolerant());
-        if (Stack.postgresVersion() < 14) {
-            // The driver would take a read-only database for a standby, and validation would refuse it.
-            settings.put("connection.targetServerType", "any");
-        }
-        pipeline.startSink(settings);
+        pipeline.startSink(tolerant());
         pipeline.await(() -> assertThat(sink.log())
                 .filteredOn(line -> line.contains("25006"))
                 .hasSizeGreaterThan(3));

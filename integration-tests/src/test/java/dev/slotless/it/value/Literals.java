@@ -88,7 +88,7 @@ final class Literals {
         types.put("timestamptz(2)", moments(zoned));
         Arbitrary<Integer> count = oneOf(Arbitraries.just(0), integers().between(-40, 40), integers());
         Arbitrary<String> intervals = combine(count, count, longs().between(-1L << 62, 1L << 62))
-                .as((months, days, micros) -> months + " mons " + days + " days " + micros + " microseconds");
+                .as((months, days, micros) -> months + " mons " + days + " days " + clockFields(micros));
         Arbitrary<String> endless = Stack.postgresVersion() >= 17 ? pick("infinity", "-infinity") : intervals;
         String longest = Stack.postgresVersion() >= 15 ? "2562047788:00:54" : "2147483647:00:54";
         types.put("interval", oneOf(intervals, intervals, endless, pick("-00:00:00.000001", longest)));
@@ -132,6 +132,12 @@ final class Literals {
                 strings().withChars("a ,;\"'\\{}()[]=>\t\r\n").ofMaxLength(6);
         Arbitrary<String> unicode = strings().withCharRange('\u0001', '\ud7ff').ofMaxLength(6);
         return oneOf(punctuation, unicode, pick("", "NULL", "null", "\\N", "\\.", "😀", " a "));
+    }
+
+    /** Before 15, PostgreSQL reads no field that is larger than an integer. */
+    private static String clockFields(long micros) {
+        long seconds = micros / 1_000_000;
+        return seconds / 3600 + " hours " + seconds % 3600 + " seconds " + micros % 1_000_000 + " microseconds";
     }
 
     private static Arbitrary<String> pick(String... texts) {
