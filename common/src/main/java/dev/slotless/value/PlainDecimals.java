@@ -60,7 +60,8 @@ final class PlainDecimals {
                 return number.toString();
             }
             if (number instanceof Double fraction && Math.abs(fraction) < Math.pow(10, DOUBLE_DIGITS - size.scale())) {
-                return Double.toString(fraction);
+                // Without an exponent, which money does not read.
+                return BigDecimal.valueOf(fraction).toPlainString();
             }
         }
         throw new DataException("The converter may have lost digits of the number, as it can with"

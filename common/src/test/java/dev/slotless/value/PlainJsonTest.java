@@ -54,6 +54,11 @@ class PlainJsonTest {
         assertThat(UNTOLD.text(numeric(18, 0), 999_999_999_999_999_999L)).isEqualTo("999999999999999999");
     }
 
+    @Test
+    void aLargeAmountOfMoneyHasNoExponent() {
+        assertThat(UNTOLD.text(type("money", -1), -30933173.79)).isEqualTo("-30933173.79");
+    }
+
     @Property(seed = "1", tries = 2000)
     void aDecimalOfFifteenDigitsComesBackFromItsDouble(
             @ForAll @LongRange(min = -999_999_999_999_999L, max = 999_999_999_999_999L) long unscaled,

@@ -153,17 +153,16 @@ class ExactValuesIT {
         }
     }
 
-    /** In a block, because the driver hangs up when it learns of a DateStyle other than ISO. */
     private static void writeWithOddSettings(String statements) {
         pipeline.source().execute("""
                 DO $$ BEGIN
-                    SET LOCAL DateStyle = 'SQL, DMY';
+                    SET LOCAL DateStyle = '%s';
                     SET LOCAL IntervalStyle = sql_standard;
                     SET LOCAL TimeZone = 'Africa/Monrovia';
                     SET LOCAL extra_float_digits = -15;
                     SET LOCAL bytea_output = escape;
                     %s
-                END $$""".formatted(statements));
+                END $$""".formatted(Literals.dayFirst("SQL"), statements));
     }
 
     private static void awaitSameCounts() {

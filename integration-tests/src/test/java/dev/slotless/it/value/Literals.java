@@ -127,6 +127,14 @@ final class Literals {
         types.put("line", third.map(c -> "{1,-1," + c + "}"));
     }
 
+    /**
+     * A DateStyle to set within a block. The driver hangs up when it learns of one other than ISO, and before 14 the
+     * server reports it at once, so that only the order of the fields can be odd there.
+     */
+    static String dayFirst(String style) {
+        return (Stack.postgresVersion() >= 14 ? style : "ISO") + ", DMY";
+    }
+
     static Arbitrary<String> texts() {
         Arbitrary<String> punctuation =
                 strings().withChars("a ,;\"'\\{}()[]=>\t\r\n").ofMaxLength(6);

@@ -25,6 +25,7 @@ final class RoundTrip {
 
     private final Connection connection;
     private final Map<String, Column> columns = new HashMap<>();
+    private final String dateStyle = Literals.dayFirst("German");
 
     private record Column(String name, PgType type) {}
 
@@ -95,13 +96,13 @@ final class RoundTrip {
         String update = "UPDATE sample SET " + column.name() + " = " + Sql.literal(input);
         Sql.script(connection, """
                 DO $write$ BEGIN
-                    SET LOCAL DateStyle = 'German, DMY';
+                    SET LOCAL DateStyle = '%s';
                     SET LOCAL IntervalStyle = sql_standard;
                     SET LOCAL TimeZone = 'Pacific/Chatham';
                     EXECUTE %s;
                     SET LOCAL DateStyle = ISO;
                 END $write$;
-                %s""".formatted(Sql.literal(update), Sql.PIN_TEXT_FORMS));
+                %s""".formatted(dateStyle, Sql.literal(update), Sql.PIN_TEXT_FORMS));
     }
 
     private static SchemaAndValue convert(SchemaAndValue data, DecimalFormat format, boolean schemas) {
