@@ -25,8 +25,10 @@
     <module>fuzz-tests</module>
     <module>local-cluster</module>
     <module>cli</module>
+    <module>local-cli</module>
     <module>test-plugins/apicurio</module>
     <module>test-plugins/debezium</module>
+    <module>test-plugins/debezium-jdbc</module>
     <module>integration-tests</module>
   </modules>
 
@@ -69,6 +71,11 @@
       <dependency>
         <groupId>dev.slotless</groupId>
         <artifactId>slotless-local-cluster</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.slotless</groupId>
+        <artifactId>slotless-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -16,7 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** A connector's JSON, in either form that Connect takes: {@code {"name": …, "config": {…}}} or the settings alone. */
-final class ConnectorFile {
+public final class ConnectorFile {
     private static final ObjectMapper JSON = JsonMapper.builder()
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
@@ -25,7 +25,7 @@ final class ConnectorFile {
     private ConnectorFile() {}
 
     /** The settings, with {@code name} among them, in a map that can be changed. */
-    static Map<String, String> read(Path file) {
+    public static Map<String, String> read(Path file) {
         JsonNode document = parse(file);
         JsonNode settings = document.has("config") ? document.get("config") : document;
         if (!settings.isObject() || settings.isEmpty()) {

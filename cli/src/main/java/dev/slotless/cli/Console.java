@@ -8,15 +8,15 @@ import java.util.TimerTask;
 import java.util.function.Supplier;
 
 /** Progress and tables, in plain text that reads the same in a terminal and in a log. */
-final class Console {
+public final class Console {
     private final PrintWriter out;
 
-    Console(PrintWriter out) {
+    public Console(PrintWriter out) {
         this.out = out;
     }
 
     /** Prints the title, a dot for each second that the work takes, and the time. */
-    <T> T step(String title, Supplier<T> work) {
+    public <T> T step(String title, Supplier<T> work) {
         print(title + " ...");
         Timer dots = new Timer(true);
         dots.schedule(
@@ -40,16 +40,16 @@ final class Console {
         }
     }
 
-    void line(String text) {
+    public void line(String text) {
         print(text + "\n");
     }
 
-    void section(String title, String body) {
+    public void section(String title, String body) {
         print("\n" + title + "\n" + body.indent(2));
     }
 
     /** Aligns rows of equal length under the first, which is the header. */
-    static String table(List<List<String>> rows) {
+    public static String table(List<List<String>> rows) {
         int[] widths = new int[rows.get(0).size()];
         for (List<String> row : rows) {
             for (int i = 0; i < widths.length; i++) {

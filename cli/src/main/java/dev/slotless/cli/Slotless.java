@@ -1,6 +1,5 @@
 package dev.slotless.cli;
 
-import dev.slotless.cluster.ClusterException;
 import dev.slotless.config.Version;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -18,23 +17,33 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         versionProvider = Slotless.Release.class,
         scope = ScopeType.INHERIT,
-        subcommands = {DemoCommand.class, SqlCommand.class})
+        subcommands = {SqlCommand.class})
 public final class Slotless {
     private Slotless() {}
 
     public static void main(String[] arguments) {
-        // A script must keep its table names whatever the locale is.
-        PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8);
-        System.exit(commandLine().setOut(out).execute(arguments));
+        run(commandLine(), arguments);
     }
 
-    static CommandLine commandLine() {
-        return new CommandLine(new Slotless()).setExecutionExceptionHandler(Slotless::report);
+    /** Runs the command that the arguments name, and exits. */
+    public static void run(CommandLine commands, String[] arguments) {
+        // A script must keep its table names whatever the locale is.
+        PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8);
+        System.exit(commands.setOut(out).execute(arguments));
+    }
+
+    /** This module's commands, and any further ones. */
+    public static CommandLine commandLine(Object... further) {
+        CommandLine commands = new CommandLine(new Slotless());
+        for (Object command : further) {
+            commands.addSubcommand(command);
+        }
+        return commands.setExecutionExceptionHandler(Slotless::report);
     }
 
     /** Only a bug deserves a stack trace. */
     private static int report(Exception e, CommandLine command, ParseResult parsed) throws Exception {
-        if (!(e instanceof CommandFailure || e instanceof ClusterException)) {
+        if (!(e instanceof CommandFailure)) {
             throw e;
         }
         command.getErr().println("slotless: " + e.getMessage());

@@ -1,4 +1,4 @@
-/** The commands of {@code bin/slotless}. */
+/** The commands that need no checkout, and what all commands share. */
 @NullMarked
 package dev.slotless.cli;
 

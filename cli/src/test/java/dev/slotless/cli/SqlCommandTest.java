@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.cluster.Checkout;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -41,7 +40,7 @@ class SqlCommandTest {
 
     @Test
     void theExampleIsAcceptedWithItsPasswordFromAProvider() {
-        Path example = Checkout.root().resolve("config/employees-source.json");
+        Path example = Path.of("../config/employees-source.json");
 
         assertThat(run("sql", "install", "--config", example.toString()).out()).contains("employees");
     }

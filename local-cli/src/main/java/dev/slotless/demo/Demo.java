@@ -1,7 +1,10 @@
-package dev.slotless.cli;
+package dev.slotless.demo;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.ConnectorFile;
+import dev.slotless.cli.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.Wait;
 import dev.slotless.jdbc.Sql;

@@ -1,5 +1,7 @@
-package dev.slotless.cli;
+package dev.slotless.demo;
 
+import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.ClusterException;
 import dev.slotless.cluster.PostgresBinaries;
@@ -17,7 +19,7 @@ import picocli.CommandLine.Spec;
 
 /** Runs the {@link Demo} and cleans up after it. */
 @Command(name = "demo", description = "Copy a table through a local PostgreSQL, Kafka and Connect, and check the copy.")
-final class DemoCommand implements Callable<Integer> {
+public final class DemoCommand implements Callable<Integer> {
     private static final int INTERRUPTED = 130;
 
     @Spec

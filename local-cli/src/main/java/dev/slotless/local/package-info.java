@@ -1,0 +1,5 @@
+/** The entry point of {@code bin/slotless}. */
+@NullMarked
+package dev.slotless.local;
+
+import org.jspecify.annotations.NullMarked;
