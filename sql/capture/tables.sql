@@ -52,10 +52,12 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_layouts (
     key       smallint[] NOT NULL
 );
 
+-- One row for each task that a connector has ever had.
 CREATE TABLE IF NOT EXISTS slotless.cdc_readers (
     reader_id      integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    connector_name text NOT NULL UNIQUE,
-    stream         text NOT NULL DEFAULT pg_catalog.left(pg_catalog.md5(pg_catalog.gen_random_uuid()::text), 12),
+    connector_name text NOT NULL,
+    task           integer NOT NULL,
+    stream         text NOT NULL, -- random for task 0; the others add a dot and their number to that
     registered_at  timestamptz NOT NULL DEFAULT pg_catalog.now(),
     selection      text, -- its table lists, once every table that they matched is taken up; empty while starting over
     start_over     boolean NOT NULL DEFAULT false,
@@ -69,18 +71,27 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_readers (
     run_offset jsonb,                     -- the last offset that the latest run is known to stand on
 
     server_started timestamptz NOT NULL DEFAULT pg_catalog.pg_postmaster_start_time(),
-    seam           text -- "a:b": around the last change of server, this database has no window between a and b
+    seam           text, -- "a:b": around the last change of server, this database has no window between a and b
+
+    UNIQUE (connector_name, task)
 );
 
 CREATE TABLE IF NOT EXISTS slotless.cdc_subscriptions (
     reader_id  integer NOT NULL REFERENCES slotless.cdc_readers ON DELETE CASCADE,
+    lead_id    integer NOT NULL,     -- the reader_id of the connector's task 0
     table_id   integer NOT NULL REFERENCES slotless.cdc_tables,
     state      text    NOT NULL CHECK (state IN ('streaming', 'snapshot_only', 'off')),
     facts      jsonb   NOT NULL,     -- slotless.observe, when the connector last accepted it
     excused    pg_snapshot NOT NULL, -- what these transactions failed to log has been dealt with
     generation bigint,               -- of the last truncate record; it outlives a reset of the offsets
     remedy     text CHECK (remedy IN ('accept', 'snapshot', 'clear')),
-    PRIMARY KEY (reader_id, table_id)
+
+    handed_at         pg_snapshot,      -- if another task had the table before: how far that one published it, ...
+    handed_generation bigint,           -- ... and under which generation
+    from_window       bigint DEFAULT 0, -- this task's first window with the table; null until it has taken over
+
+    PRIMARY KEY (reader_id, table_id),
+    UNIQUE (lead_id, table_id)
 );
 
 -- What connectors have found to be missing from the log. A gap is open until a remedy is applied.
@@ -93,7 +104,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_gaps (
     remedy         text
 );
 
--- The snapshots that a connector owes, in order. Its Connect offset says how far it has come.
+-- The snapshots that a task owes, in order. Its Connect offset says how far it has come.
 CREATE TABLE IF NOT EXISTS slotless.cdc_snapshots (
     reader_id    integer NOT NULL REFERENCES slotless.cdc_readers ON DELETE CASCADE,
     request_id   bigint  NOT NULL,
@@ -116,6 +127,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_windows (
     until       pg_snapshot NOT NULL,
     first_end   bigint  NOT NULL, -- the least and the greatest of its transactions' last event ids
     last_end    bigint  NOT NULL,
+    handover    boolean NOT NULL DEFAULT false, -- it holds only the tables whose from_window it is
     saved_by    xid8    NOT NULL DEFAULT pg_catalog.pg_current_xact_id(), -- equals xmin, until a dump is restored
     created_at  timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp(),
     PRIMARY KEY (reader_id, window_id),

@@ -2,7 +2,7 @@
 
 -- Removes a batch of what no connector needs any more, and returns whether there may be more.
 --
--- A connector's oldest window is its horizon: it has delivered all that was visible at that window's end. This first
+-- A task's oldest window is its horizon: it has delivered all that was visible at that window's end. This first
 -- moves the caller's horizon, as far as its offset is stored and its retention allows, and then deletes the events that
 -- are behind every horizon. The place is kept in cdc_pruning, since an open transaction keeps deleted rows in the
 -- index, and starting from the front would pass them all again.
@@ -40,7 +40,10 @@ BEGIN
     WITH horizons AS (
         SELECT w.until FROM slotless.cdc_readers r, slotless.window_of(r.reader_id, r.first_window) w
         WHERE r.reader_id = p_reader_id
-           OR EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id AND s.state = 'streaming'))
+           OR EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id AND s.state = 'streaming')
+        UNION ALL
+        SELECT s.handed_at FROM slotless.cdc_subscriptions s JOIN slotless.cdc_readers r USING (reader_id)
+        WHERE s.state = 'streaming' AND (s.from_window IS NULL OR s.from_window > r.first_window))
     SELECT (SELECT pg_snapshot_xmax(until) FROM horizons ORDER BY 1 LIMIT 1),
            ARRAY(SELECT pg_snapshot_xip(until) FROM horizons)
     INTO v_limit, v_open;
@@ -76,19 +79,21 @@ END
 $$;
 REVOKE ALL ON FUNCTION slotless.prune FROM PUBLIC;
 
--- For users: who reads this database, and what each holds back.
+-- For users: who reads this database, and what each holds back. Of several tasks, the one furthest behind counts.
 CREATE OR REPLACE VIEW slotless.connectors AS
 SELECT r.connector_name,
        EXISTS (SELECT FROM pg_catalog.pg_stat_activity
                WHERE datname = pg_catalog.current_database()
                  AND application_name = ('slotless ' || r.connector_name)::name) AS connected,
-       w.created_at AS delivered_up_to,
-       (SELECT pg_catalog.count(*) FROM slotless.cdc_events e
-        WHERE NOT pg_catalog.pg_visible_in_snapshot(e.txid, w.until)) AS events_held,
+       pg_catalog.min(w.created_at) AS delivered_up_to,
+       pg_catalog.max((SELECT pg_catalog.count(*) FROM slotless.cdc_events e
+                       WHERE NOT pg_catalog.pg_visible_in_snapshot(e.txid, w.until))) AS events_held,
        (SELECT pg_catalog.count(*) FROM slotless.cdc_gaps g
         WHERE g.connector_name = r.connector_name AND g.remedy IS NULL) AS open_gaps
 FROM slotless.cdc_readers r
-LEFT JOIN slotless.cdc_windows w ON w.reader_id = r.reader_id AND w.window_id = r.delivered_window;
+LEFT JOIN slotless.cdc_windows w ON w.reader_id = r.reader_id AND w.window_id = r.delivered_window
+WHERE r.task = 0 OR EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id)
+GROUP BY r.connector_name;
 
 -- For users: forgets a connector that is gone, so that it no longer holds back pruning, and drops the triggers that
 -- no other needs.
@@ -141,20 +146,33 @@ END
 $$;
 REVOKE ALL ON FUNCTION slotless.purge_restored FROM PUBLIC;
 
--- Carries out start_over. The connector keeps its stream and goes on above p_after, so that the truncate records
--- outdate all that it has published, in whichever partition that still waits.
+-- Carries out start_over for one task. It keeps its stream and goes on above p_after, so that the truncate records
+-- outdate all that it has published, in whichever partition that still waits. Task 0 goes first, since the others'
+-- streams are named after its own.
 CREATE OR REPLACE FUNCTION slotless.rebase(p_reader_id integer, p_stream text, p_after bigint) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    v_reader slotless.cdc_readers := (SELECT r FROM slotless.cdc_readers r WHERE reader_id = p_reader_id);
     v_window bigint;
 BEGIN
+    IF v_reader.task = 0 THEN
+        UPDATE slotless.cdc_readers SET start_over = true WHERE connector_name = v_reader.connector_name;
+    ELSE
+        SELECT stream || '.' || v_reader.task INTO p_stream FROM slotless.cdc_readers
+        WHERE connector_name = v_reader.connector_name AND task = 0 AND NOT start_over;
+        IF NOT FOUND THEN
+            RAISE lock_not_available USING MESSAGE = 'Task 0 has to start over first. Restart it if it has failed';
+        END IF;
+    END IF;
     SELECT greatest(max(window_id), p_after) INTO p_after FROM slotless.cdc_windows WHERE reader_id = p_reader_id;
     DELETE FROM slotless.cdc_windows WHERE reader_id = p_reader_id;
     v_window := slotless.add_first_window(p_reader_id, p_after);
     UPDATE slotless.cdc_readers
     SET stream = p_stream, origin_window = v_window, start_over = false, selection = '', seam = NULL, run_offset = NULL
     WHERE reader_id = p_reader_id;
-    UPDATE slotless.cdc_subscriptions SET remedy = 'clear' WHERE reader_id = p_reader_id AND state <> 'off';
+    UPDATE slotless.cdc_subscriptions
+    SET remedy = CASE WHEN state <> 'off' THEN 'clear' END, handed_at = NULL, from_window = 0
+    WHERE reader_id = p_reader_id;
 END
 $$;
 REVOKE ALL ON FUNCTION slotless.rebase FROM PUBLIC;

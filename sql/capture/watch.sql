@@ -89,7 +89,7 @@ BEGIN
 END
 $$;
 
--- Queues a snapshot for one connector. The lock makes request ids rise in the order of their commits.
+-- Queues a snapshot for one task. The lock makes request ids rise in the order of their commits.
 CREATE OR REPLACE FUNCTION slotless.queue_snapshot(
     p_reader_id integer, p_table_id integer, p_partition_id oid, p_clear boolean, p_reason text, p_txid xid8)
 RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
@@ -98,6 +98,17 @@ RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT p_reader_id, coalesce(max(request_id), 0) + 1, p_table_id, p_partition_id, p_clear, p_reason, p_txid
     FROM slotless.cdc_snapshots WHERE reader_id = p_reader_id
     ON CONFLICT DO NOTHING;
+$$;
+
+-- A task's requests after one, but for those that a later request covers, or whose table is gone or not its own.
+CREATE OR REPLACE FUNCTION slotless.owed_snapshots(p_reader_id integer, p_after bigint)
+RETURNS SETOF slotless.cdc_snapshots LANGUAGE sql STABLE AS $$
+    SELECT q.* FROM slotless.cdc_snapshots q JOIN slotless.cdc_subscriptions s USING (reader_id, table_id)
+    WHERE q.reader_id = p_reader_id AND q.request_id > p_after
+      AND s.state <> 'off' AND s.facts ->> 'named' IS NOT NULL AND s.from_window IS NOT NULL
+      AND NOT EXISTS (SELECT FROM slotless.cdc_snapshots later
+                      WHERE later.reader_id = q.reader_id AND later.table_id = q.table_id
+                        AND later.request_id > q.request_id AND later.partition_id IS NULL AND later.clear >= q.clear)
 $$;
 
 CREATE OR REPLACE FUNCTION slotless.set_remedy(p_table text, p_connector text, p_remedy text) RETURNS SETOF text

@@ -50,7 +50,7 @@ $$;
 CREATE OR REPLACE FUNCTION slotless.clock() RETURNS bigint
 LANGUAGE sql AS $$ SELECT (pg_catalog.date_part('epoch', pg_catalog.clock_timestamp()) * 1e6)::bigint $$;
 
--- A connector's first window is empty, and only marks where it starts.
+-- A task's first window is empty, and only marks where it starts.
 CREATE OR REPLACE FUNCTION slotless.add_first_window(p_reader_id integer, p_after bigint) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -66,33 +66,41 @@ BEGIN
 END
 $$;
 
--- Registers a connector if it is new. If the server is not the one that it last met, this may be a standby or a backup
--- that lacks some windows, and the seam tells the sink which those would be.
-CREATE OR REPLACE FUNCTION slotless.register(p_connector text) RETURNS slotless.cdc_readers
+-- Registers those of a connector's tasks that are new, and returns one. If the server is not the one that this task last
+-- met, it may be a standby or a backup that lacks some windows, and the seam tells the sink which those would be.
+CREATE OR REPLACE FUNCTION slotless.register(p_connector text, p_task integer, p_tasks integer)
+RETURNS slotless.cdc_readers
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     v_reader slotless.cdc_readers;
+    v_lead   slotless.cdc_readers;
 BEGIN
     UPDATE slotless.cdc_readers r
     SET server_started = DEFAULT,
         seam = (SELECT max(window_id) FROM slotless.cdc_windows w WHERE w.reader_id = r.reader_id) || ':' || slotless.clock()
-    WHERE connector_name = p_connector AND server_started <> pg_postmaster_start_time();
-    SELECT * INTO v_reader FROM slotless.cdc_readers WHERE connector_name = p_connector;
-    IF FOUND THEN
-        RETURN v_reader;
-    END IF;
-    INSERT INTO slotless.cdc_readers (connector_name) VALUES (p_connector) ON CONFLICT DO NOTHING
-    RETURNING * INTO v_reader;
-    IF FOUND THEN
-        PERFORM slotless.add_first_window(v_reader.reader_id, 0);
-    END IF;
-    RETURN slotless.register(p_connector);
+    WHERE connector_name = p_connector AND task = p_task AND server_started <> pg_postmaster_start_time();
+    FOR v_task IN 0..greatest(p_task, p_tasks - 1) LOOP
+        CONTINUE WHEN EXISTS (SELECT FROM slotless.cdc_readers WHERE connector_name = p_connector AND task = v_task);
+        SELECT * INTO v_lead FROM slotless.cdc_readers WHERE connector_name = p_connector AND task = 0 FOR SHARE;
+        INSERT INTO slotless.cdc_readers (connector_name, task, stream, origin_window)
+        VALUES (p_connector, v_task,
+                CASE WHEN v_task = 0 THEN left(md5(gen_random_uuid()::text), 12) ELSE v_lead.stream || '.' || v_task END,
+                coalesce(v_lead.origin_window, 0))
+        ON CONFLICT DO NOTHING RETURNING * INTO v_reader;
+        IF FOUND THEN
+            PERFORM slotless.add_first_window(v_reader.reader_id, v_reader.origin_window);
+        END IF;
+    END LOOP;
+    SELECT * INTO STRICT v_reader FROM slotless.cdc_readers WHERE connector_name = p_connector AND task = p_task;
+    RETURN v_reader;
 END
 $$;
 
 -- The window after p_previous_id. One that is already saved is followed, so a replay meets the same windows again.
--- Otherwise a new one ends at p_until, or now; without p_until, an empty one is neither saved nor returned.
-CREATE OR REPLACE FUNCTION slotless.next_window(p_reader_id integer, p_previous_id bigint, p_until pg_snapshot)
+-- Otherwise a new one ends at p_until, or now; without p_until, an empty one is neither saved nor returned. It
+-- starts where the previous one ends, or for a handover at p_since.
+CREATE OR REPLACE FUNCTION slotless.next_window(
+    p_reader_id integer, p_previous_id bigint, p_until pg_snapshot, p_since pg_snapshot DEFAULT NULL)
 RETURNS TABLE (id bigint, last_end bigint, added boolean)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET enable_hashagg = off AS $$
@@ -108,7 +116,7 @@ BEGIN
             quote_ident(current_user), quote_literal('read committed');
     END IF;
     -- Raises if the previous window is gone.
-    SELECT w.until INTO STRICT v_since FROM slotless.window_of(p_reader_id, p_previous_id) w;
+    SELECT coalesce(p_since, w.until) INTO STRICT v_since FROM slotless.window_of(p_reader_id, p_previous_id) w;
     RETURN QUERY SELECT w.window_id, w.last_end, false FROM slotless.cdc_windows w
                  WHERE w.reader_id = p_reader_id AND w.previous_id >= p_previous_id ORDER BY w.previous_id LIMIT 1;
     IF FOUND THEN
@@ -121,15 +129,15 @@ BEGIN
     END IF;
 
     RETURN QUERY
-    INSERT INTO slotless.cdc_windows AS w (reader_id, window_id, previous_id, since, until, first_end, last_end)
+    INSERT INTO slotless.cdc_windows AS w (reader_id, window_id, previous_id, since, until, first_end, last_end, handover)
     VALUES (p_reader_id, greatest(p_previous_id + 1, slotless.clock()),
-            p_previous_id, v_since, v_until, coalesce(v_first_end, 1), coalesce(v_last_end, 0))
+            p_previous_id, v_since, v_until, coalesce(v_first_end, 1), coalesce(v_last_end, 0), p_since IS NOT NULL)
     ON CONFLICT DO NOTHING
     RETURNING w.window_id, w.last_end, true;
     IF FOUND THEN
         PERFORM slotless.commit_durably();
     ELSE
-        RETURN QUERY SELECT * FROM slotless.next_window(p_reader_id, p_previous_id, p_until);
+        RETURN QUERY SELECT * FROM slotless.next_window(p_reader_id, p_previous_id, p_until, p_since);
     END IF;
 END
 $$;
@@ -141,18 +149,24 @@ $$;
 -- fetches that transaction. The loop pulls rows only until the page is full, which its last row says.
 CREATE OR REPLACE FUNCTION slotless.read_events(
     p_reader_id integer, p_window_id bigint, p_last_event bigint, p_txid xid8, p_event bigint,
-    p_table_ids integer[], p_max_rows integer, p_max_bytes bigint)
+    p_max_rows integer, p_max_bytes bigint)
 RETURNS TABLE (last_event bigint, txid xid8, event_id bigint, created_at timestamptz, layout_id integer,
                data_bytes integer, partition_id oid, operation text, changed_data jsonb, columns jsonb, page_full boolean)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
 DECLARE
     v_window slotless.cdc_windows;
+    v_tables integer[];
 BEGIN
     -- Raises if the window's events may have been pruned.
     SELECT w.* INTO STRICT v_window FROM slotless.window_of(p_reader_id, p_window_id) w WHERE w.window_id > (
         SELECT first_window FROM slotless.cdc_readers WHERE reader_id = p_reader_id);
-    IF p_last_event < v_window.first_end THEN
+    v_tables := ARRAY(SELECT s.table_id FROM slotless.cdc_subscriptions s
+                      WHERE s.reader_id = p_reader_id AND s.state = 'streaming' AND s.from_window <= p_window_id
+                        AND (s.from_window = p_window_id OR NOT v_window.handover));
+    IF v_tables = '{}' THEN
+        RETURN;
+    ELSIF p_last_event < v_window.first_end THEN
         p_last_event := v_window.first_end;
         p_txid := '0';
     END IF;
@@ -168,7 +182,7 @@ BEGIN
               ORDER BY c.event_id, c.txid) AS ends,
              LATERAL (SELECT * FROM slotless.cdc_events t
                       WHERE (t.txid, t.event_id) >= (ends.txid, CASE WHEN ends.txid = p_txid THEN p_event ELSE 0 END)
-                        AND t.txid <= ends.txid AND t.table_id = ANY (p_table_ids)
+                        AND t.txid <= ends.txid AND t.table_id = ANY (v_tables)
                       ORDER BY t.txid, t.event_id) AS e
     LOOP
         p_max_rows := p_max_rows - 1;

@@ -54,7 +54,13 @@ public record ChangeRecord(
     }
 
     /** A change's place among the others. Positions compare only within one stream. */
-    public record Sequence(String stream, Position position) {}
+    public record Sequence(String stream, Position position) {
+        /** What the streams of one connector's tasks have in common. A table's generations compare within this. */
+        public String origin() {
+            int dot = stream.indexOf('.');
+            return dot < 0 ? stream : stream.substring(0, dot);
+        }
+    }
 
     /** Gives a schema to a row that came without one. */
     @FunctionalInterface

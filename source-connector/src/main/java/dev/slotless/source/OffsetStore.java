@@ -18,20 +18,22 @@ final class OffsetStore implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(OffsetStore.class);
 
     private final OffsetStorageReader reader;
-    private final Map<String, String> partition;
+    private final String topicPrefix;
+    private final int ownLane;
 
     // A read has no timeout, and Connect calls commit() on a thread that all of a worker's tasks share.
     private final ExecutorService background = new ThreadPoolExecutor(
             0, 1, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(1), new ThreadPoolExecutor.DiscardPolicy());
 
-    OffsetStore(OffsetStorageReader reader, String topicPrefix) {
+    OffsetStore(OffsetStorageReader reader, String topicPrefix, int ownLane) {
         this.reader = reader;
-        this.partition = Offset.partition(topicPrefix);
+        this.topicPrefix = topicPrefix;
+        this.ownLane = ownLane;
     }
 
     @Nullable
-    Offset read() {
-        Map<String, Object> stored = reader.offset(partition);
+    Offset read(int lane) {
+        Map<String, Object> stored = reader.offset(Offset.partition(topicPrefix, lane));
         return stored == null ? null : Offset.parse(stored);
     }
 
@@ -39,7 +41,7 @@ final class OffsetStore implements AutoCloseable {
         if (deliveries.storeIsBehind()) {
             background.execute(() -> {
                 try {
-                    deliveries.stored(read());
+                    deliveries.stored(read(ownLane));
                 } catch (ConnectException e) {
                     LOG.debug("Could not read the stored offset, so pruning waits for the next commit", e);
                 }

@@ -5,12 +5,14 @@ import dev.slotless.config.Validation;
 import dev.slotless.config.Version;
 import dev.slotless.source.config.DebeziumSettings;
 import dev.slotless.source.config.Keys;
+import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.install.Preflight;
 import dev.slotless.source.publish.Offset;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
@@ -26,6 +28,7 @@ public final class SlotlessSourceConnector extends SourceConnector {
     private static final Logger LOG = LoggerFactory.getLogger(SlotlessSourceConnector.class);
 
     private Map<String, String> settings = Map.of();
+    private boolean oneTask;
 
     @Override
     public String version() {
@@ -54,6 +57,7 @@ public final class SlotlessSourceConnector extends SourceConnector {
     @Override
     public void start(Map<String, String> given) {
         settings = given;
+        oneTask = new SourceConfig(given).needsOneTask();
         List<String> ignored = DebeziumSettings.ignored(given);
         if (!ignored.isEmpty()) {
             LOG.warn(
@@ -68,10 +72,15 @@ public final class SlotlessSourceConnector extends SourceConnector {
         return SlotlessSourceTask.class;
     }
 
-    /** One task reads the log, which keeps the order of commits across tables. */
     @Override
     public List<Map<String, String>> taskConfigs(int maxTasks) {
-        return List.of(settings);
+        int tasks = oneTask ? 1 : maxTasks;
+        if (tasks < maxTasks) {
+            LOG.info("Running one task: {}=single and {} need it", Keys.TOPIC_MODE, Keys.TRANSACTION_METADATA);
+        }
+        return IntStream.range(0, tasks)
+                .mapToObj(number -> new Lane(number, tasks).addTo(settings))
+                .toList();
     }
 
     /** Everything that a restart needs is in the offset, and a replay gives the same records. */
@@ -83,13 +92,14 @@ public final class SlotlessSourceConnector extends SourceConnector {
     /** Nothing in the database has to follow: the task finds out at its start whether an offset is still in reach. */
     @Override
     public boolean alterOffsets(Map<String, String> given, Map<Map<String, ?>, @Nullable Map<String, ?>> offsets) {
-        Map<String, String> own = Offset.partition(
-                Objects.toString(given.get(Keys.TOPIC_PREFIX), "").strip());
+        String prefix = Objects.toString(given.get(Keys.TOPIC_PREFIX), "").strip();
         offsets.forEach((partition, offset) -> {
             // Any offset may be deleted, also one that an earlier configuration left.
             if (offset != null) {
-                if (!own.equals(partition)) {
-                    throw new ConnectException("This connector's only partition is " + own + ", not " + partition);
+                if (!Offset.isPartition(prefix, partition)) {
+                    throw new ConnectException(
+                            "This connector's partitions are %s and, for further tasks, such as %s; not %s"
+                                    .formatted(Offset.partition(prefix, 0), Offset.partition(prefix, 1), partition));
                 }
                 Offset unused = Offset.parse(offset);
             }

@@ -1,6 +1,7 @@
 package dev.slotless.source;
 
 import dev.slotless.config.Version;
+import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.publish.Deliveries;
 import dev.slotless.source.publish.Offset;
@@ -19,9 +20,8 @@ public final class SlotlessSourceTask extends SourceTask {
     /** How long a pause or a stop can have to wait for a poll. */
     private static final Duration POLL_PATIENCE = Duration.ofMillis(200);
 
-    private record Parts(OffsetStore store, Outlet outlet, Reader reader) {}
+    private record Parts(OffsetStore store, Deliveries deliveries, Outlet outlet, Reader reader) {}
 
-    private final Deliveries deliveries = new Deliveries();
     private volatile @Nullable Parts parts;
 
     @Override
@@ -32,11 +32,12 @@ public final class SlotlessSourceTask extends SourceTask {
     @Override
     public void start(Map<String, String> settings) {
         SourceConfig config = new SourceConfig(settings);
-        OffsetStore store = new OffsetStore(context.offsetStorageReader(), config.topicPrefix());
-        Offset stored = store.read();
-        deliveries.stored(stored);
+        Lane lane = Lane.of(settings);
+        OffsetStore store = new OffsetStore(context.offsetStorageReader(), config.topicPrefix(), lane.number());
+        Deliveries deliveries = new Deliveries(Offset.partition(config.topicPrefix(), lane.number()));
+        deliveries.stored(store.read(lane.number()));
         Outlet outlet = new Outlet(config, deliveries);
-        parts = new Parts(store, outlet, Reader.start(config, stored, outlet, deliveries));
+        parts = new Parts(store, deliveries, outlet, Reader.start(config, lane, store::read, outlet, deliveries));
     }
 
     @Override
@@ -48,14 +49,17 @@ public final class SlotlessSourceTask extends SourceTask {
     /** Without metadata, a transform has dropped the record, and its offset will never be stored. */
     @Override
     public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
-        deliveries.answered(record, metadata != null);
+        Parts running = parts;
+        if (running != null) {
+            running.deliveries().answered(record, metadata != null);
+        }
     }
 
     @Override
     public void commit() {
         Parts running = parts;
         if (running != null) {
-            running.store().update(deliveries);
+            running.store().update(running.deliveries());
         }
     }
 

@@ -112,7 +112,7 @@ class StreamingIT {
                         record -> assertThat(record.after().path("v").asText()).hasSize(100_000));
         assertThat(db.value("""
                         SELECT count(*) FROM (SELECT * FROM slotless.cdc_windows WHERE last_end > 0) w,
-                            slotless.read_events(w.reader_id, w.window_id, 0, '0', 0, '{1}', 1000, 250000)""")).isEqualTo("3");
+                            slotless.read_events(w.reader_id, w.window_id, 0, '0', 0, 1000, 250000)""")).isEqualTo("3");
     }
 
     @Test

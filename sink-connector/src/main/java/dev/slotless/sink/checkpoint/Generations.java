@@ -140,7 +140,7 @@ public final class Generations {
         ChangeRecord event = change.event();
         return event.sequence() == null
                 ? null
-                : new Source(event.sequence().stream(), requireNonNullElse(event.schema(), ""), event.table());
+                : new Source(event.sequence().origin(), requireNonNullElse(event.schema(), ""), event.table());
     }
 
     private static long generation(Change change) {

@@ -12,7 +12,7 @@ record Route(String stream, TableName source, TableName destination) {
     static Route of(Change change) {
         ChangeRecord event = change.event();
         return new Route(
-                event.sequence() == null ? "" : event.sequence().stream(),
+                event.sequence() == null ? "" : event.sequence().origin(),
                 new TableName(requireNonNullElse(event.schema(), ""), event.table()),
                 change.destination());
     }

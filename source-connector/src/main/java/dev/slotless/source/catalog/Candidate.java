@@ -37,6 +37,7 @@ public record Candidate(
                 WHERE\s""" + selection.condition();
     }
 
+    /** Oldest first. */
     public static List<Candidate> list(Connection connection, Selection selection) throws SQLException {
         String sql = """
                 SELECT schema_name, table_name,
@@ -56,7 +57,7 @@ public record Candidate(
                        has_schema_privilege(c.relnamespace, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
                        row_security_active(c.oid)
                 FROM (%s) AS selected JOIN pg_class c USING (oid)
-                ORDER BY schema_name, table_name""".formatted(query(selection));
+                ORDER BY oid""".formatted(query(selection));
         return Sql.list(
                 connection,
                 sql,

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The snapshots that a connector owes. They stay in the database, so a crash cannot lose one. */
+/** The snapshots that a lane owes. They stay in the database, so a crash cannot lose one. */
 public final class SnapshotQueue {
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotQueue.class);
 
@@ -29,20 +29,13 @@ public final class SnapshotQueue {
         this.readerId = readerId;
     }
 
-    /** The requests after one, but for those that a later request covers or whose table is gone. */
+    /** See {@code slotless.owed_snapshots}. */
     public List<Request> after(long requestId) throws SQLException {
         return Sql.list(
                 connection,
                 """
                 SELECT q.request_id, q.table_id, t.schema_name, t.table_name, q.partition_id, q.clear
-                FROM slotless.cdc_snapshots q
-                JOIN slotless.cdc_subscriptions s USING (reader_id, table_id) JOIN slotless.cdc_tables t USING (table_id)
-                WHERE q.reader_id = ? AND q.request_id > ? AND s.state <> 'off'
-                  AND s.facts ->> 'named' IS NOT NULL
-                  AND NOT EXISTS (SELECT FROM slotless.cdc_snapshots later
-                                  WHERE later.reader_id = q.reader_id AND later.table_id = q.table_id
-                                    AND later.request_id > q.request_id AND later.partition_id IS NULL
-                                    AND later.clear >= q.clear)
+                FROM slotless.owed_snapshots(?, ?) q JOIN slotless.cdc_tables t USING (table_id)
                 ORDER BY q.request_id""",
                 row -> new Request(
                         row.getLong(1),
@@ -52,6 +45,21 @@ public final class SnapshotQueue {
                         row.getBoolean(6)),
                 readerId,
                 requestId);
+    }
+
+    /**
+     * For a lane without an offset, which has published nothing as far as it knows. One that was given its tables may
+     * just have had no change to publish since, so it is lane 0's offset that counts for those.
+     */
+    public void addAll() throws SQLException {
+        int queued = Sql.list(connection, """
+                SELECT slotless.queue_snapshot(reader_id, table_id, NULL, false, 'the connector has no offset', NULL)
+                FROM (SELECT reader_id, table_id FROM slotless.cdc_subscriptions
+                      WHERE state <> 'off' AND ? = CASE WHEN handed_at IS NULL THEN reader_id ELSE lead_id END
+                      ORDER BY reader_id, table_id FOR SHARE) AS tables""", row -> true, readerId).size();
+        if (queued > 0) {
+            LOG.info("Queued snapshots of {} tables: the connector has no offset", queued);
+        }
     }
 
     void add(int tableId, TableName table, boolean clear, String reason) throws SQLException {

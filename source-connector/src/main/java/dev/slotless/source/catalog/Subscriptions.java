@@ -8,8 +8,9 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLState;
 
-/** One connector's rows in {@code cdc_subscriptions}. */
+/** One lane's rows in {@code cdc_subscriptions}. */
 final class Subscriptions {
 
     enum State {
@@ -21,6 +22,7 @@ final class Subscriptions {
     /**
      * @param listed whether the lists still select its name
      * @param remedy what the user has asked for since the connector last looked
+     * @param given whether another lane has handed it over, and this one has yet to take it
      */
     record Subscription(
             int tableId,
@@ -28,7 +30,12 @@ final class Subscriptions {
             State state,
             boolean listed,
             @Nullable String remedy,
-            String facts) {}
+            String facts,
+            boolean given) {}
+
+    private static final String LEAD = """
+            SELECT lead.reader_id FROM slotless.cdc_readers me JOIN slotless.cdc_readers lead USING (connector_name)
+            WHERE me.reader_id = ? AND lead.task = 0""";
 
     private final Connection connection;
     private final int readerId;
@@ -42,7 +49,7 @@ final class Subscriptions {
         return Sql.list(
                 connection,
                 """
-                SELECT table_id, schema_name, table_name, state, %s, remedy, facts
+                SELECT table_id, schema_name, table_name, state, %s, remedy, facts, from_window IS NULL
                 FROM slotless.cdc_subscriptions JOIN slotless.cdc_tables USING (table_id)
                 WHERE reader_id = ? ORDER BY table_id""".formatted(selection.condition()),
                 row -> new Subscription(
@@ -51,18 +58,38 @@ final class Subscriptions {
                         State.valueOf(row.getString(4).toUpperCase(Locale.ROOT)),
                         row.getBoolean(5),
                         row.getString(6),
-                        row.getString(7)),
+                        row.getString(7),
+                        row.getBoolean(8)),
                 readerId);
+    }
+
+    /** The tables that any of the connector's lanes has. */
+    List<TableName> ofAllLanes() throws SQLException {
+        return Sql.list(
+                connection, """
+                SELECT schema_name, table_name FROM slotless.cdc_subscriptions JOIN slotless.cdc_tables USING (table_id)
+                WHERE lead_id = (%s)""".formatted(LEAD), row -> new TableName(row.getString(1), row.getString(2)), readerId);
     }
 
     /** Takes the table as it is now, and forgives whatever has failed to be logged so far. */
     void start(int tableId, State state, String facts) throws SQLException {
-        Sql.execute(connection, """
-                INSERT INTO slotless.cdc_subscriptions (reader_id, table_id, state, facts, excused)
-                VALUES (?, ?, ?, ?::jsonb, pg_current_snapshot())
-                ON CONFLICT (reader_id, table_id) DO UPDATE
+        int rows = Sql.execute(
+                connection,
+                """
+                INSERT INTO slotless.cdc_subscriptions AS s (reader_id, lead_id, table_id, state, facts, excused)
+                VALUES (?, (%s), ?, ?, ?::jsonb, pg_current_snapshot())
+                ON CONFLICT (lead_id, table_id) DO UPDATE
                 SET state = excluded.state, facts = excluded.facts, excused = excluded.excused, remedy = NULL
-                """, readerId, tableId, state.name().toLowerCase(Locale.ROOT), facts);
+                WHERE s.reader_id = excluded.reader_id
+                """.formatted(LEAD),
+                readerId,
+                readerId,
+                tableId,
+                state.name().toLowerCase(Locale.ROOT),
+                facts);
+        if (rows == 0) {
+            throw new SQLException("Another task has just taken the table", PSQLState.SERIALIZATION_FAILURE.getState());
+        }
     }
 
     void saveFacts(int tableId, String facts) throws SQLException {

@@ -5,6 +5,7 @@ import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.source.catalog.Subscriptions.State;
 import dev.slotless.source.catalog.Subscriptions.Subscription;
+import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
 import java.sql.Connection;
@@ -20,13 +21,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a connector's subscriptions in line with its settings and with the catalog. It lives as long as its
+ * Keeps a lane's subscriptions in line with its settings and with the catalog. It lives as long as its
  * connection. A table that is locked is tried again at the next look, and holds up no other.
  */
 public final class Watcher {
     private static final Logger LOG = LoggerFactory.getLogger(Watcher.class);
 
     private static final int MOST_PASSES = 8;
+
+    /** A table that belongs in another lane. */
+    public record Transfer(int tableId, TableName table, int lane) {}
 
     @FunctionalInterface
     private interface Step {
@@ -35,10 +39,11 @@ public final class Watcher {
 
     private final Connection connection;
     private final SourceConfig config;
+    private final Lane lane;
     private final Layouts layouts;
     private final Capture capture;
     private final Subscriptions subscriptions;
-    private final SnapshotQueue snapshots;
+
     private final Gaps gaps;
     private final TableKeeper keeper;
 
@@ -51,19 +56,21 @@ public final class Watcher {
 
     private Set<TableName> locked = new HashSet<>();
     private Set<TableName> lockedBefore = Set.of();
-    private int[] streamed = {};
+    private List<Transfer> transfers = List.of();
+    private boolean given;
     private boolean settled;
     private boolean startingOver;
 
-    public Watcher(Connection connection, int readerId, Layouts layouts, SourceConfig config) {
+    public Watcher(Connection connection, int readerId, Lane lane, Layouts layouts, SourceConfig config) {
+        this.lane = lane;
         this.connection = connection;
         this.layouts = layouts;
         this.config = config;
         capture = new Capture(connection, config);
         subscriptions = new Subscriptions(connection, readerId);
-        snapshots = new SnapshotQueue(connection, readerId);
+
         gaps = new Gaps(connection, config.connectorName());
-        keeper = new TableKeeper(capture, subscriptions, snapshots, gaps, config);
+        keeper = new TableKeeper(capture, subscriptions, new SnapshotQueue(connection, readerId), gaps, config);
     }
 
     /** Returns whether there was anything to do. Throws if the connector must stop. */
@@ -91,9 +98,14 @@ public final class Watcher {
         return passes > 0;
     }
 
-    /** The ids of the tables whose events are to be published. */
-    public int[] streamedTables() {
-        return streamed.clone();
+    /** What the last look found to hand over. */
+    public List<Transfer> transfers() {
+        return transfers;
+    }
+
+    /** Whether the last look found tables to take over. */
+    public boolean wasGivenTables() {
+        return given;
     }
 
     /** Whether the saved facts know a leaf, if need be after another look. A dropped table has any. */
@@ -136,23 +148,14 @@ public final class Watcher {
         LOG.warn("Table {} will be emptied downstream and published again: {}", table, gap.reason());
     }
 
-    /** For a connector without an offset, which has published nothing as far as it knows. */
-    public void snapshotAll() throws SQLException {
-        if (config.snapshotMode() != SnapshotMode.NO_DATA) {
-            for (Subscription subscription : subscriptions.list(config.selection())) {
-                if (subscription.state() != State.OFF) {
-                    snapshots.add(subscription.tableId(), subscription.name(), false, "the connector has no offset");
-                }
-            }
-        }
-    }
-
     /** Takes each table's next step, and returns whether there was any. */
     private boolean pass(Map<TableName, Candidate> candidates) throws SQLException {
         List<Subscription> all = subscriptions.list(config.selection());
         Map<Integer, TableName> active = new HashMap<>();
         all.stream().filter(s -> s.state() != State.OFF).forEach(s -> active.put(s.tableId(), s.name()));
         Map<Integer, String> observed = capture.observe(active);
+        refreshed.retainAll(active.keySet());
+        Shares shares = new Shares(candidates.keySet(), lane);
 
         boolean stepped = false;
         Map<TableName, Candidate> unseen = new LinkedHashMap<>(candidates);
@@ -161,6 +164,10 @@ public final class Watcher {
             stepped |= subscription.state() == State.OFF
                     ? stepEnded(subscription, exists)
                     : stepActive(subscription, exists, observed.getOrDefault(subscription.tableId(), "{}"));
+        }
+        unseen.keySet().removeIf(table -> !shares.isMine(table));
+        if (!unseen.isEmpty()) {
+            subscriptions.ofAllLanes().forEach(unseen::remove);
         }
         for (Candidate candidate : unseen.values()) {
             if (config.snapshotMode() != SnapshotMode.NO_DATA) {
@@ -179,10 +186,11 @@ public final class Watcher {
             });
         }
 
-        streamed = all.stream()
-                .filter(subscription -> subscription.state() == State.STREAMING)
-                .mapToInt(Subscription::tableId)
-                .toArray();
+        given = all.stream().anyMatch(Subscription::given);
+        transfers = all.stream()
+                .filter(s -> !shares.isMine(s.name()))
+                .map(s -> new Transfer(s.tableId(), s.name(), shares.laneOf(s.name())))
+                .toList();
         return stepped;
     }
 

@@ -141,6 +141,11 @@ public final class SourceConfig extends AbstractConfig {
         return topicPrefix() + '.' + getString(Keys.TRANSACTION_TOPIC);
     }
 
+    /** One topic for all tables, or a count of each transaction's events, takes a task that sees them all. */
+    public boolean needsOneTask() {
+        return topicMode() == TopicMode.SINGLE || transactionMetadata();
+    }
+
     public Duration heartbeatInterval() {
         return Duration.ofMillis(getLong(Keys.HEARTBEAT_INTERVAL));
     }

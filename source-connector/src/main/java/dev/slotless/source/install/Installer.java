@@ -21,8 +21,7 @@ public final class Installer {
     public static void ensureInstalled(Connection connection, String role) throws SQLException {
         try {
             if (!isCurrent(connection)) {
-                Sql.script(connection, "BEGIN;\n" + Scripts.schema() + "COMMIT");
-                LOG.info("Installed the slotless schema");
+                install(connection);
             }
         } catch (SQLException e) {
             if (Failure.of(e) != Failure.FATAL) {
@@ -37,6 +36,16 @@ public final class Installer {
             LOG.warn(
                     "This server withholds pg_current_wal_insert_lsn(), so event ids come from a sequence. An"
                             + " application's lastval() changes when it writes to a captured table: use RETURNING or currval().");
+        }
+    }
+
+    /** A connector's tasks start together, and only the first has anything to do. */
+    private static void install(Connection connection) throws SQLException {
+        Sql.script(connection, "BEGIN; " + Scripts.TAKE_TURNS);
+        boolean needed = !isCurrent(connection);
+        Sql.script(connection, (needed ? Scripts.schema() : "") + "COMMIT");
+        if (needed) {
+            LOG.info("Installed the slotless schema");
         }
     }
 

@@ -17,7 +17,12 @@ public final class Scripts {
     /** The version of the tables in the {@code slotless} schema. */
     static final int FORMAT = 1;
 
-    private static final String FILES = Stream.of("tables", "columns", "log", "triggers", "windows", "watch", "upkeep")
+    /** Waits for any other transaction that is installing. */
+    static final String TAKE_TURNS =
+            "DO $$ BEGIN PERFORM pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext('slotless')); END $$";
+
+    private static final String FILES = Stream.of(
+                    "tables", "columns", "log", "triggers", "windows", "watch", "handover", "upkeep")
             .map(Scripts::file)
             .collect(joining("\n"));
 
@@ -40,16 +45,16 @@ public final class Scripts {
         return file("uninstall");
     }
 
-    /** For one transaction, which waits for any other that is installing. */
+    /** For one transaction. */
     static String schema() {
         return """
                 SET LOCAL standard_conforming_strings = on;
-                DO $$ BEGIN PERFORM pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext('slotless')); END $$;
+                %s;
 
                 %s
                 INSERT INTO slotless.installation (format, checksum) VALUES (%s, '%s')
                 ON CONFLICT (only_row) DO UPDATE SET checksum = excluded.checksum;
-                """.formatted(FILES, FORMAT, CHECKSUM);
+                """.formatted(TAKE_TURNS, FILES, FORMAT, CHECKSUM);
     }
 
     private static String tables(SourceConfig config) {

@@ -2,6 +2,7 @@ package dev.slotless.source.publish;
 
 import dev.slotless.record.Position;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
@@ -17,10 +18,17 @@ public final class Deliveries {
      */
     public record Stored(@Nullable Offset offset, boolean complete) {}
 
+    private final Map<String, String> partition;
     private long made;
     private long answered;
+    private long wakeAt = Long.MAX_VALUE;
     private @Nullable Position acknowledged;
     private @Nullable Offset stored;
+
+    /** Offsets are followed for the task's own partition alone. */
+    public Deliveries(Map<String, String> partition) {
+        this.partition = partition;
+    }
 
     /** Returns how many records there are now. */
     synchronized long made() {
@@ -30,16 +38,22 @@ public final class Deliveries {
     public synchronized void answered(SourceRecord record, boolean written) {
         answered++;
         Position position = Offset.of(record).position();
-        if (written && (acknowledged == null || position.isAfter(acknowledged))) {
+        if (written
+                && partition.equals(record.sourcePartition())
+                && (acknowledged == null || position.isAfter(acknowledged))) {
             acknowledged = position;
         }
-        notifyAll();
+        if (answered >= wakeAt) {
+            wakeAt = Long.MAX_VALUE;
+            notifyAll();
+        }
     }
 
     /** Returns whether that many records were answered in time. */
     synchronized boolean awaitAnswers(long count, Duration patience) throws InterruptedException {
         long deadline = System.nanoTime() + patience.toNanos();
         while (answered < count && deadline - System.nanoTime() > 0) {
+            wakeAt = Math.min(wakeAt, count);
             TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
         return hasAnswers(count);

@@ -23,9 +23,21 @@ import org.jspecify.annotations.Nullable;
 public record Offset(String stream, long run, Position position, Progress progress, Map<Integer, Long> generations) {
     private static final long FORMAT = 1;
 
-    /** The source partition. A new prefix means new topics, which start afresh. */
-    public static Map<String, String> partition(String topicPrefix) {
-        return Map.of("prefix", topicPrefix);
+    /** A lane's source partition. A new prefix means new topics, which start afresh. */
+    public static Map<String, String> partition(String topicPrefix, int lane) {
+        // Connect finds an offset by its partition's JSON, and resets it by way of a HashMap, so that order it must be.
+        Map<String, String> partition = new HashMap<>();
+        partition.put("prefix", topicPrefix);
+        if (lane > 0) {
+            partition.put("task", Integer.toString(lane));
+        }
+        return partition;
+    }
+
+    /** Whether this is some lane's partition, with its entries in the order in which it is looked up. */
+    public static boolean isPartition(String topicPrefix, Map<String, ?> given) {
+        int lane = given.get("task") instanceof String task && task.matches("\\d{1,9}") ? Integer.parseInt(task) : 0;
+        return List.copyOf(partition(topicPrefix, lane).entrySet()).equals(List.copyOf(given.entrySet()));
     }
 
     /** With no snapshot taken. */
@@ -50,9 +62,10 @@ public record Offset(String stream, long run, Position position, Progress progre
         return new Offset(stream, run, position, other, generations);
     }
 
-    Offset withGeneration(int tableId, long generation) {
+    /** With each of these generations, unless its table's is higher already. */
+    Offset withGenerations(Map<Integer, Long> others) {
         Map<Integer, Long> raised = new HashMap<>(generations);
-        raised.put(tableId, generation);
+        others.forEach((tableId, generation) -> raised.merge(tableId, generation, Math::max));
         return new Offset(stream, run, position, progress, Map.copyOf(raised));
     }
 

@@ -3,7 +3,9 @@ package dev.slotless.source.publish;
 import dev.slotless.source.config.SourceConfig;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -42,7 +44,7 @@ public final class Outlet {
     private List<SourceRecord> batch = new ArrayList<>();
     private long bytes;
     private long count;
-    private @Nullable Offset last;
+    private final Map<Map<String, ?>, Offset> last = new HashMap<>();
     private Runnable onStall = () -> {};
 
     public Outlet(SourceConfig config, Deliveries deliveries) {
@@ -92,9 +94,9 @@ public final class Outlet {
         failure = cause;
     }
 
-    /** Where to go on from after a reconnect, if any record was added. */
-    public @Nullable Offset lastOffset() {
-        return last;
+    /** Where to go on from after a reconnect, if any record of this partition was flushed. */
+    public @Nullable Offset lastOffset(Map<String, String> partition) {
+        return last.get(partition);
     }
 
     /** Sets what to do when the task takes nothing for long, because it is paused or Kafka is away. */
@@ -102,7 +104,7 @@ public final class Outlet {
         onStall = action;
     }
 
-    void add(SourceRecord record, Offset offset, int recordBytes) throws InterruptedException {
+    void add(SourceRecord record, int recordBytes) throws InterruptedException {
         boolean large = recordBytes >= largeRecordBytes;
         if (large && Oversize.leastBytes(record) > maxRecordBytes) {
             flush();
@@ -112,19 +114,29 @@ public final class Outlet {
         batch.add(record);
         bytes += recordBytes;
         count = deliveries.made();
-        last = offset;
+
         if (large || batch.size() >= maxRecords || bytes >= maxBytes) {
-            handOver(large ? record : null);
+            pass(large ? record : null);
         }
     }
 
     public void flush() throws InterruptedException {
         if (!batch.isEmpty()) {
-            handOver(null);
+            pass(null);
         }
     }
 
-    private void handOver(@Nullable SourceRecord large) throws InterruptedException {
+    /** Returns once Kafka has acknowledged every record so far. */
+    public void drain() throws InterruptedException {
+        flush();
+        while (!deliveries.awaitAnswers(count, STALL)) {
+            LOG.info("Waiting for Kafka to acknowledge all records");
+        }
+    }
+
+    private void pass(@Nullable SourceRecord large) throws InterruptedException {
+        SourceRecord newest = batch.get(batch.size() - 1);
+        last.put(newest.sourcePartition(), Offset.of(newest));
         while (!batches.offer(new Batch(batch, count, bytes, large), STALL.toMillis(), TimeUnit.MILLISECONDS)) {
             onStall.run();
         }

@@ -4,6 +4,7 @@ import dev.slotless.record.Mark;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
 import dev.slotless.source.config.SourceConfig;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Takes changes in stream order, marks where transactions, windows and snapshots end, and keeps the offset. */
@@ -20,8 +21,14 @@ public final class Publisher {
     private boolean anySnapshotRow;
     private @Nullable Draft held;
 
-    public Publisher(SourceConfig config, String database, @Nullable String seam, Offset resumed, Outlet outlet) {
-        Sender sender = new Sender(config.topicPrefix(), resumed, outlet);
+    public Publisher(
+            SourceConfig config,
+            Map<String, String> partition,
+            String database,
+            @Nullable String seam,
+            Offset resumed,
+            Outlet outlet) {
+        Sender sender = new Sender(partition, resumed, outlet);
         this.writer = new RecordWriter(config, new SourceBlock(config.topicPrefix(), database, seam), sender);
         this.heartbeats = new Heartbeats(config, sender);
         this.outlet = outlet;
@@ -32,6 +39,16 @@ public final class Publisher {
 
     public Progress progress() {
         return state.progress();
+    }
+
+    /** Null until the table's first truncate record. */
+    public @Nullable Long generation(int tableId) {
+        return state.generations().get(tableId);
+    }
+
+    /** Goes on under the generations with which other lanes have handed tables over. */
+    public void inherit(Map<Integer, Long> generations) {
+        state = state.withGenerations(generations);
     }
 
     /** Says whether snapshots are still owed. */
@@ -46,7 +63,7 @@ public final class Publisher {
         release();
         Offset before = state;
         if (change.operation() == Operation.TRUNCATE) {
-            state = state.withGeneration(change.layout().tableId(), generationAfter(change));
+            state = state.withGenerations(Map.of(change.layout().tableId(), generationAfter(change)));
         }
         held = new Draft(change, before, state);
         if (transactional) {

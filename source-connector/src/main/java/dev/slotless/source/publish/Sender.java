@@ -12,8 +12,8 @@ final class Sender {
     private final Offset resumed;
     private final Outlet outlet;
 
-    Sender(String topicPrefix, Offset resumed, Outlet outlet) {
-        this.partition = Offset.partition(topicPrefix);
+    Sender(Map<String, String> partition, Offset resumed, Outlet outlet) {
+        this.partition = partition;
         this.resumed = resumed;
         this.outlet = outlet;
     }
@@ -28,14 +28,14 @@ final class Sender {
             throws InterruptedException {
         // A restart reads the change that it stopped in again, and sends only the parts that are left.
         if (offset.position().isAfter(resumed.position())) {
-            outlet.add(record(offset, route, key, value, headers), offset, bytes);
+            outlet.add(record(offset, route, key, value, headers), bytes);
         }
     }
 
     /** For a record that may repeat the last position, and must only not go back from it. */
     void sendAtLeastAt(Offset offset, Route route, Struct key, Struct value) throws InterruptedException {
         Offset latest = offset.position().isAfter(resumed.position()) ? offset : resumed;
-        outlet.add(record(latest, route, key, value, null), latest, 0);
+        outlet.add(record(latest, route, key, value, null), 0);
     }
 
     private SourceRecord record(

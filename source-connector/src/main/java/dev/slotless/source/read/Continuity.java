@@ -2,6 +2,7 @@ package dev.slotless.source.read;
 
 import dev.slotless.jdbc.Sql;
 import dev.slotless.source.catalog.Gaps;
+import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
 import dev.slotless.source.publish.Offset;
@@ -14,45 +15,56 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds where a task goes on, on every connect, and stops it unless the database can go on from there. */
+/** Finds where a lane goes on, on every connect, and stops it unless the database can go on from there. */
 final class Continuity {
     private static final Logger LOG = LoggerFactory.getLogger(Continuity.class);
 
     /**
      * Where to go on.
      *
-     * @param fresh whether nothing is known to have been published
+     * @param fresh whether the task has just found that nothing is known to have been published
      * @param latestRun the latest start of a task that this one has taken account of
      */
     record Start(Registration registration, Offset offset, Window window, boolean fresh, long latestRun) {}
 
     private final SourceConfig config;
+    private final Lane lane;
 
     /** What this task goes on from until it has published anything. */
     private @Nullable Offset stored;
 
     private long run;
     private long latestRun;
+    private boolean begun;
 
     /** The last offset when a rival was noticed, and where the snapshots go back to until there is a newer one. */
     private @Nullable Offset overtaken;
 
     private Progress rivalsProgress = Progress.NONE;
 
-    Continuity(SourceConfig config, @Nullable Offset stored) {
+    Continuity(SourceConfig config, Lane lane, @Nullable Offset stored) {
+        this.lane = lane;
         this.config = config;
         this.stored = stored;
     }
 
+    Lane lane() {
+        return lane;
+    }
+
+    /** Says that a fresh start has queued its snapshots, which the next connection need not do again. */
+    void begun() {
+        begun = true;
+    }
+
     Start resume(Connection connection, @Nullable Offset published) throws SQLException {
-        Registration reader = Registration.of(connection, config.connectorName());
+        Registration reader = Registration.of(connection, config.connectorName(), lane);
         if (run == 0) {
             stored = trusted(reader, stored);
         }
         Offset last = afterRival(reader, published == null ? stored : published);
         Ledger ledger = new Ledger(connection, reader.readerId());
-        boolean fresh = last == null
-                || (last.stream().equals(reader.stream()) && last.position().window() < reader.originWindow());
+        boolean fresh = last == null || givenUp(reader, last);
         Offset offset = skipDelivered(reader, ledger, fresh || last == null ? ledger.beginning(reader) : last);
 
         Optional<String> broken = whyBroken(reader, ledger, offset);
@@ -62,7 +74,7 @@ final class Continuity {
             }
             latestRun = Math.max(latestRun, run);
             Window window = ledger.find(offset.position().window()).orElseThrow();
-            return new Start(reader, offset.inRun(run), window, fresh, latestRun);
+            return new Start(reader, offset.inRun(run), window, fresh && !begun, latestRun);
         }
         if (run != 0 && reader.run() > run) {
             throw new ConnectException(
@@ -76,9 +88,18 @@ final class Continuity {
             }
         }
         LOG.warn("Starting over, with every table emptied and published again: {}", broken.orElse("it was asked for"));
+        if (!reader.startOver()) {
+            Sql.execute(connection, "SELECT slotless.start_over(?)", config.connectorName());
+        }
         ledger.rebase(offset);
         gaps.close(null, "start over");
         return resume(connection, published);
+    }
+
+    /** Whether an offset is from before the connector started over, when the other lanes take lane 0's stream. */
+    private boolean givenUp(Registration reader, Offset offset) {
+        return offset.position().window() < reader.originWindow()
+                && (lane.number() > 0 || offset.stream().equals(reader.stream()));
     }
 
     /**
@@ -152,6 +173,6 @@ final class Continuity {
     private ConnectException stop(String cause) {
         return new ConnectException("The connector cannot go on from its offset: " + cause + ". To empty every table"
                 + " downstream and publish it again, run SELECT slotless.start_over("
-                + Sql.literal(config.connectorName()) + "); in the source database. Then restart the task.");
+                + Sql.literal(config.connectorName()) + "); in the source database. Then restart the failed tasks.");
     }
 }

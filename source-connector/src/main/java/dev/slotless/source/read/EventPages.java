@@ -20,7 +20,7 @@ final class EventPages {
     private static final String QUERY = """
             SELECT last_event, txid::text::bigint, event_id, (date_part('epoch', created_at) * 1e6)::bigint,
                    layout_id, columns, partition_id::bigint, operation, changed_data, page_full
-            FROM slotless.read_events(?, ?, ?, ?::text::xid8, ?, ?, ?, ?)""";
+            FROM slotless.read_events(?, ?, ?, ?::text::xid8, ?, ?, ?)""";
 
     private final Connection connection;
     private final int readerId;
@@ -37,7 +37,7 @@ final class EventPages {
     }
 
     /** The events at and after a position, in its window. */
-    Page fetch(Position from, int[] tableIds) throws SQLException {
+    Page fetch(Position from) throws SQLException {
         List<Fetched> rows = Sql.list(
                 connection,
                 QUERY,
@@ -55,7 +55,6 @@ final class EventPages {
                 from.lastEvent(),
                 from.txid(),
                 from.event(),
-                tableIds,
                 maxRows,
                 maxBytes);
         List<Event> events = rows.stream().map(Fetched::event).toList();

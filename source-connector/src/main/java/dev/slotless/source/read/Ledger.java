@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A connector's chain of windows, which makes a replay come out the same, and its place in that chain. */
+/** A lane's chain of windows, which makes a replay come out the same, and its place in that chain. */
 final class Ledger {
     private final Connection connection;
     private final int readerId;
@@ -22,14 +22,10 @@ final class Ledger {
     /** Where a connector without an offset starts. It may have published before, so it replays all that is kept. */
     Offset beginning(Registration reader) throws SQLException {
         Window first = find(reader.firstWindow()).orElseThrow();
-        Map<Integer, Long> generations = Sql.list(
-                        connection,
-                        "SELECT table_id, generation FROM slotless.cdc_subscriptions WHERE reader_id = ? AND generation < ?",
-                        row -> Map.entry(row.getInt(1), row.getLong(2)),
-                        readerId,
-                        next(first.id()))
-                .stream()
-                .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
+        Map<Integer, Long> generations = generations(
+                "SELECT table_id, generation FROM slotless.cdc_subscriptions WHERE reader_id = ? AND generation < ?",
+                readerId,
+                next(first.id()));
         return Offset.start(reader.stream(), first.behind(), generations);
     }
 
@@ -147,6 +143,18 @@ final class Ledger {
                 readerId,
                 previous.id(),
                 until);
+    }
+
+    /** By table id: the generations under which other lanes published the tables that this one was given. */
+    Map<Integer, Long> handedGenerations() throws SQLException {
+        return generations(
+                "SELECT table_id, handed_generation FROM slotless.cdc_subscriptions WHERE reader_id = ? AND handed_generation IS NOT NULL",
+                readerId);
+    }
+
+    private Map<Integer, Long> generations(String query, Object... parameters) throws SQLException {
+        return Sql.list(connection, query, row -> Map.entry(row.getInt(1), row.getLong(2)), parameters).stream()
+                .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     /** Comes before a truncate record, so that no later start can publish the table under a lower generation. */

@@ -2,13 +2,17 @@ package dev.slotless.source.read;
 
 import dev.slotless.jdbc.Backoff;
 import dev.slotless.jdbc.Failure;
+import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.publish.Deliveries;
 import dev.slotless.source.publish.Offset;
 import dev.slotless.source.publish.Outlet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntFunction;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,7 +29,9 @@ public final class Reader implements AutoCloseable {
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(1);
 
     private final SourceConfig config;
-    private final Continuity continuity;
+    private final Lane own;
+    private final IntFunction<@Nullable Offset> stored;
+    private final Map<Lane, Continuity> lanes = new HashMap<>();
     private final Deliveries deliveries;
     private final Outlet outlet;
     private final Connections connections;
@@ -35,9 +41,12 @@ public final class Reader implements AutoCloseable {
     private boolean surprised;
     private volatile boolean closed;
 
-    private Reader(SourceConfig config, @Nullable Offset stored, Outlet outlet, Deliveries deliveries) {
+    private Reader(
+            SourceConfig config, Lane own, IntFunction<@Nullable Offset> stored, Outlet outlet, Deliveries deliveries) {
         this.config = config;
-        this.continuity = new Continuity(config, stored);
+        this.own = own;
+        this.stored = stored;
+        lanes.put(own, new Continuity(config, own, deliveries.stored().offset()));
         this.deliveries = deliveries;
         this.outlet = outlet;
         connections = new Connections(config.database());
@@ -45,8 +54,10 @@ public final class Reader implements AutoCloseable {
         thread = new Thread(() -> run(logContext), "slotless-reader-" + config.connectorName());
     }
 
-    public static Reader start(SourceConfig config, @Nullable Offset stored, Outlet outlet, Deliveries deliveries) {
-        Reader reader = new Reader(config, stored, outlet, deliveries);
+    /** {@code stored} gives the offsets of other lanes than the task's own, by number. */
+    public static Reader start(
+            SourceConfig config, Lane own, IntFunction<@Nullable Offset> stored, Outlet outlet, Deliveries deliveries) {
+        Reader reader = new Reader(config, own, stored, outlet, deliveries);
         outlet.onStall(reader.connections::dropSnapshot);
         reader.thread.setDaemon(true);
         reader.thread.start();
@@ -72,13 +83,11 @@ public final class Reader implements AutoCloseable {
 
     private void readUntilOutage() throws InterruptedException {
         try {
-            Session session = new Session(config, connections, continuity, outlet, deliveries);
-            LOG.info("Reading from {}", connections);
-            while (!closed && session.step()) {
-                if (healthy.due()) {
-                    retries.reset();
-                    surprised = false;
-                }
+            Lane lane = own;
+            for (Lane next = read(lane); !next.equals(lane); next = read(lane)) {
+                outlet.flush();
+                connections.dropAll();
+                lane = next;
             }
         } catch (SQLException e) {
             if (closed) {
@@ -101,6 +110,23 @@ public final class Reader implements AutoCloseable {
         } finally {
             connections.dropAll();
         }
+    }
+
+    /** Reads for one session, and returns the lane whose turn it is then. */
+    private Lane read(Lane lane) throws SQLException, InterruptedException {
+        Continuity continuity =
+                lanes.computeIfAbsent(lane, key -> new Continuity(config, lane, stored.apply(lane.number())));
+        Session session = new Session(config, connections, continuity, outlet, deliveries);
+        LOG.info("Reading from {}{}", connections, lane.leftBehind() ? " for former task " + lane.number() : "");
+        Optional<Lane> next = Optional.empty();
+        while (!closed && next.isEmpty()) {
+            next = session.step();
+            if (healthy.due()) {
+                retries.reset();
+                surprised = false;
+            }
+        }
+        return next.orElse(lane);
     }
 
     @Override

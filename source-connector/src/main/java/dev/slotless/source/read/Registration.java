@@ -1,11 +1,12 @@
 package dev.slotless.source.read;
 
 import dev.slotless.jdbc.Sql;
+import dev.slotless.source.config.Lane;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** A connector's row in {@code cdc_readers}, whose columns are described in {@code tables.sql}. */
+/** A lane's row in {@code cdc_readers}, whose columns are described in {@code tables.sql}. */
 record Registration(
         int readerId,
         String stream,
@@ -18,10 +19,10 @@ record Registration(
         @Nullable String runOffset,
         @Nullable String seam) {
 
-    static Registration of(Connection connection, String connectorName) throws SQLException {
+    static Registration of(Connection connection, String connectorName, Lane lane) throws SQLException {
         return Sql.first(
                         connection,
-                        "SELECT * FROM slotless.register(?)",
+                        "SELECT * FROM slotless.register(?, ?, ?)",
                         row -> new Registration(
                                 row.getInt("reader_id"),
                                 row.getString("stream"),
@@ -33,7 +34,9 @@ record Registration(
                                 row.getLong("run"),
                                 row.getString("run_offset"),
                                 row.getString("seam")),
-                        connectorName)
+                        connectorName,
+                        lane.number(),
+                        lane.tasks())
                 .orElseThrow();
     }
 }

@@ -38,14 +38,18 @@ final class WindowReader {
     }
 
     void publish(Window window) throws SQLException, InterruptedException {
+        if (!window.added()) {
+            // It may be the first of a table that was handed over.
+            publisher.inherit(ledger.handedGenerations());
+        }
         publish(window, window.start());
     }
 
     void publish(Window window, Position from) throws SQLException, InterruptedException {
-        int[] tables = watcher.streamedTables();
-        Position next = window.lastEnd() >= Math.max(from.lastEvent(), 1) && tables.length > 0 ? from : null;
+
+        Position next = window.lastEnd() >= Math.max(from.lastEvent(), 1) ? from : null;
         while (next != null) {
-            EventPages.Page page = pages.fetch(next, tables);
+            EventPages.Page page = pages.fetch(next);
             for (Event event : page.events()) {
                 publish(event);
             }
