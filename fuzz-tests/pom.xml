@@ -21,7 +21,14 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-api</artifactId>
-      <version>${connect-api.version}</version>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- The oracle for our converter. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-json</artifactId>
+      <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -31,6 +32,10 @@ class PluginArchivesIT {
                 .contains(SERVICES + service, connector.replace('.', '/') + ".class", "org/postgresql/Driver.class")
                 .noneMatch(name -> name.startsWith("org/apache/kafka/") || name.startsWith("org/slf4j/"));
         assertThat(files.get(SERVICES + service).lines()).contains(connector);
+        for (String role : List.of("Converter", "HeaderConverter")) {
+            assertThat(files.get(SERVICES + "org.apache.kafka.connect.storage." + role))
+                    .isEqualTo("dev.slotless.json.FastJsonConverter\n");
+        }
     }
 
     /** Every file's name, with the text of those that are ServiceLoader manifests. */
