@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
+import org.postgresql.PGConnection;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,10 +34,13 @@ public final class Database {
     }
 
     private static final String SOCKET_TIMEOUT = "socketTimeout";
+    private static final String PREPARE_THRESHOLD = "prepareThreshold";
+    private static final int RUNS_BEFORE_PREPARING = 5;
     private static final int MOST_DOUBLINGS = 6;
 
     private final String url;
     private final Properties properties = new Properties();
+    private final boolean choosesPreparing;
     private volatile int doublings;
 
     /** The driver properties override our defaults, and the URL's own parameters override both. */
@@ -56,7 +60,8 @@ public final class Database {
             properties.setProperty("targetServerType", "primary");
         }
         // Named statements are session state, which a pooler may not keep.
-        properties.setProperty("prepareThreshold", "0");
+        properties.setProperty(PREPARE_THRESHOLD, "0");
+        choosesPreparing = !driverProperties.containsKey(PREPARE_THRESHOLD) && !url.contains(PREPARE_THRESHOLD + "=");
         properties.setProperty(SOCKET_TIMEOUT, "60");
         // Error details quote rows, which must stay out of logs.
         properties.setProperty("logServerErrorDetail", "false");
@@ -88,6 +93,21 @@ public final class Database {
             connection.setNetworkTimeout(Runnable::run, (int) Math.min(millis, Integer.MAX_VALUE));
         }
         return connection;
+    }
+
+    /**
+     * Lets the server keep the plans of repeated statements, unless the user has set {@code prepareThreshold} or the
+     * connection leads to a pooler. A pooler makes up the process id that it gives its client for cancelling.
+     *
+     * @return whether it did
+     */
+    public boolean keepPlans(Connection connection) throws SQLException {
+        PGConnection session = connection.unwrap(PGConnection.class);
+        boolean keep = choosesPreparing && Sql.test(connection, "SELECT pg_backend_pid() = ?", session.getBackendPID());
+        if (keep) {
+            session.setPrepareThreshold(RUNS_BEFORE_PREPARING);
+        }
+        return keep;
     }
 
     private @Nullable Connection logIn() throws SQLException {

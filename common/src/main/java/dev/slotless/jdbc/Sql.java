@@ -15,8 +15,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGStatement;
 
-/** Quoting, and statements that run once. */
+/** Quoting, and statements with their parameters. */
 public final class Sql {
     /**
      * Pins what a value's text depends on, until the transaction ends, so that it also holds behind a pooler. The
@@ -31,6 +32,9 @@ public final class Sql {
             SET LOCAL xmloption = content;
             SET LOCAL array_nulls = on
             """;
+
+    /** A plan that the server keeps is made for arrays of ten elements, and can be ruinous for far longer ones. */
+    private static final int LONGEST_ARRAY_OF_A_KEPT_PLAN = 100;
 
     /** Reads the row that a result set stands on. */
     @FunctionalInterface
@@ -108,6 +112,9 @@ public final class Sql {
     private static void bind(PreparedStatement statement, @Nullable Object[] parameters) throws SQLException {
         for (int i = 0; i < parameters.length; i++) {
             statement.setObject(i + 1, parameters[i]);
+            if (parameters[i] instanceof Object[] array && array.length > LONGEST_ARRAY_OF_A_KEPT_PLAN) {
+                statement.unwrap(PGStatement.class).setPrepareThreshold(0);
+            }
         }
     }
 }

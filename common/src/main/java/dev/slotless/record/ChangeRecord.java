@@ -4,6 +4,7 @@ import dev.slotless.value.PgText;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,11 @@ public record ChangeRecord(
         /** The field's Connect value. Unlike {@link Struct#get}, it never puts a default in place of null. */
         public @Nullable Object value(String field) {
             return fields.getWithoutDefault(field);
+        }
+
+        /** The same, for a field of this row's schema or of an equal one. */
+        public @Nullable Object value(Field field) {
+            return EnvelopeReader.value(fields, field);
         }
 
         /** The field's exact value, as text that PostgreSQL reads. */

@@ -138,9 +138,15 @@ final class EnvelopeReader {
         return type.cast(value);
     }
 
+    /** Only the look-up by name can leave a default out, and it is the slower one. */
+    static @Nullable Object value(Struct struct, Field field) {
+        return field.schema().defaultValue() == null ? struct.get(field) : struct.getWithoutDefault(field.name());
+    }
+
     static @Nullable Object field(Object object, String name) {
         if (object instanceof Struct struct) {
-            return struct.schema().field(name) == null ? null : struct.getWithoutDefault(name);
+            Field field = struct.schema().field(name);
+            return field == null ? null : value(struct, field);
         }
         return ((Map<?, ?>) object).get(name);
     }

@@ -1,6 +1,7 @@
 package dev.slotless.record;
 
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,8 @@ public enum Mark {
     /** Written in a Kafka transaction, which may have been aborted unless the consumer reads only committed ones. */
     TRANSACTIONAL("transactional");
 
+    private static final List<Mark> ALL = List.of(values());
+
     private final String word;
 
     Mark(String word) {
@@ -38,14 +41,16 @@ public enum Mark {
     /** Skips words that it does not know, so that a later source can add some. */
     public static Set<Mark> parse(@Nullable String words) {
         Set<Mark> marks = EnumSet.noneOf(Mark.class);
-        if (words != null) {
-            for (String word : words.split(",", -1)) {
-                for (Mark mark : values()) {
-                    if (mark.word.equals(word)) {
-                        marks.add(mark);
-                    }
+        int from = 0;
+        while (words != null && from < words.length()) {
+            int comma = words.indexOf(',', from);
+            int to = comma < 0 ? words.length() : comma;
+            for (Mark mark : ALL) {
+                if (mark.word.length() == to - from && words.startsWith(mark.word, from)) {
+                    marks.add(mark);
                 }
             }
+            from = to + 1;
         }
         return marks;
     }

@@ -1,9 +1,5 @@
 package dev.slotless.record;
 
-import java.util.Comparator;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-
 /**
  * A record's place in its stream. A replay gives a change the same position again.
  *
@@ -15,27 +11,48 @@ import java.util.regex.Pattern;
  * @param part counts the records that one change becomes
  */
 public record Position(long window, long lastEvent, long txid, long event, int part) implements Comparable<Position> {
-    private static final Comparator<Position> ORDER = Comparator.comparingLong(Position::window)
-            .thenComparingLong(Position::lastEvent)
-            .thenComparingLong(Position::txid)
-            .thenComparingLong(Position::event)
-            .thenComparingInt(Position::part);
-
-    private static final Pattern TEXT =
-            Pattern.compile("\\[\"(\\d{1,18})\",\"(\\d{1,18})\",\"(\\d{1,18})\",\"(\\d{1,18})\",\"(\\d{1,9})\"]");
+    private static final String BETWEEN = "\",\"";
 
     /** Reads the form that {@link #toString} writes, or throws {@link IllegalArgumentException}. */
     public static Position parse(String text) {
-        Matcher parts = TEXT.matcher(text);
-        if (!parts.matches()) {
-            throw new IllegalArgumentException("A position is a JSON array of five numbers as strings, not " + text);
-        }
+        Reader in = new Reader(text);
         return new Position(
-                Long.parseLong(parts.group(1)),
-                Long.parseLong(parts.group(2)),
-                Long.parseLong(parts.group(3)),
-                Long.parseLong(parts.group(4)),
-                Integer.parseInt(parts.group(5)));
+                in.number("[\"", 18), in.number(BETWEEN, 18), in.number(BETWEEN, 18), in.number(BETWEEN, 18), (int)
+                        in.lastNumber(9));
+    }
+
+    /** Every record has a position, and a regular expression would take several times as long. */
+    private static final class Reader {
+        private final String text;
+        private int at;
+
+        Reader(String text) {
+            this.text = text;
+        }
+
+        long number(String lead, int mostDigits) {
+            require(text.startsWith(lead, at));
+            int start = at + lead.length();
+            long number = 0;
+            for (at = start; at < text.length() && text.charAt(at) >= '0' && text.charAt(at) <= '9'; at++) {
+                number = 10 * number + text.charAt(at) - '0';
+            }
+            require(at > start && at - start <= mostDigits);
+            return number;
+        }
+
+        long lastNumber(int mostDigits) {
+            long number = number(BETWEEN, mostDigits);
+            require(at == text.length() - 2 && text.endsWith("\"]"));
+            return number;
+        }
+
+        private void require(boolean wellFormed) {
+            if (!wellFormed) {
+                throw new IllegalArgumentException(
+                        "A position is a JSON array of five numbers as strings, not " + text);
+            }
+        }
     }
 
     public Position withPart(int newPart) {
@@ -52,7 +69,11 @@ public record Position(long window, long lastEvent, long txid, long event, int p
 
     @Override
     public int compareTo(Position other) {
-        return ORDER.compare(this, other);
+        int order = Long.compare(window, other.window);
+        order = order != 0 ? order : Long.compare(lastEvent, other.lastEvent);
+        order = order != 0 ? order : Long.compare(txid, other.txid);
+        order = order != 0 ? order : Long.compare(event, other.event);
+        return order != 0 ? order : Integer.compare(part, other.part);
     }
 
     /** A JSON array of strings, as Debezium's {@code source.sequence} is. */

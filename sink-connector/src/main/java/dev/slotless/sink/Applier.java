@@ -2,6 +2,7 @@ package dev.slotless.sink;
 
 import static java.util.stream.Collectors.toCollection;
 
+import dev.slotless.jdbc.Deadline;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.sink.change.Change;
@@ -25,6 +26,7 @@ import dev.slotless.sink.table.PlaceholderSetting;
 import dev.slotless.sink.table.Table;
 import dev.slotless.sink.table.UnchangedValues;
 import dev.slotless.sink.write.Refusals;
+import dev.slotless.sink.write.Trust;
 import dev.slotless.sink.write.Writer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -65,6 +67,7 @@ final class Applier implements AutoCloseable {
     private final Evolution evolution;
     private final Catalog catalog = new Catalog();
     private final Writer writer;
+    private final Trust trust = new Trust();
     private Deadline nextReview = Deadline.in(REVIEW_INTERVAL);
 
     Applier(SinkConfig config, Assignment assignment, Destination destination) {
@@ -99,15 +102,29 @@ final class Applier implements AutoCloseable {
     void apply(List<SinkRecord> batch) throws SQLException {
         Set<TopicPartition> partitions =
                 batch.stream().map(Assignment::partitionOf).collect(toCollection(HashSet::new));
+        if (trust.holds()) {
+            if (passes(partitions, batch, writer::writePlainly)) {
+                return;
+            }
+            trust.lose();
+        }
+        if (!passes(partitions, batch, writer::writeFolded)) {
+            commit(partitions, batch, writer::writeInOrder, new Attempt(true));
+        }
+    }
+
+    private boolean passes(Set<TopicPartition> partitions, List<SinkRecord> batch, Strategy strategy)
+            throws SQLException {
         try {
-            commit(partitions, batch, writer::writeFolded, new Attempt(false));
+            commit(partitions, batch, strategy, new Attempt(false));
+            return true;
         } catch (SQLException e) {
             if (Failure.of(e).isTransient()) {
                 throw e;
             }
-            LOG.debug("Applying a batch in order, because it was refused as a whole. {}", Refusals.explain(e));
+            LOG.debug("Applying a batch with more care, because it was refused as a whole. {}", Refusals.explain(e));
             catalog.forget();
-            commit(partitions, batch, writer::writeInOrder, new Attempt(true));
+            return false;
         }
     }
 

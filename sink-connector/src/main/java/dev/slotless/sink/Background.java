@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
 
 /**
- * Runs a task's database work on another thread. Connect can pause or stop a task only between two calls, and a
- * destination that has fallen silent would hold a call until the socket times out. While work is under way, the task's
- * own thread must leave alone all that it uses.
+ * Runs a task's database work on another thread, so that the worker reads and converts the next records meanwhile. Nor
+ * does a silent destination keep Connect from pausing or stopping the task, which it can do only between two calls.
+ * While work is under way, the task's own thread must leave alone all that it uses.
  */
 final class Background implements AutoCloseable {
-    /** Within the five seconds that Connect gives a task to stop. */
+    /** A stop can take this wait and two brief ones, within the five seconds that Connect allows. */
     private static final long PATIENCE_MILLIS = 3_000;
+
+    private static final long BRIEF_MILLIS = 500;
 
     private static final long ABORT_INTERVAL_MILLIS = 100;
 
@@ -30,6 +32,9 @@ final class Background implements AutoCloseable {
 
     private final ExecutorService thread = Executors.newSingleThreadExecutor();
     private final Runnable abort;
+    /** Stays through failures, until it has been done. */
+    private @Nullable Work owed;
+
     private @Nullable Future<?> current;
 
     /** {@code abort} makes the work fail soon, from any thread. */
@@ -37,30 +42,45 @@ final class Background implements AutoCloseable {
         this.abort = abort;
     }
 
-    /** Whether there is work whose outcome {@link #finish} has yet to give. */
-    boolean isBusy() {
-        return current != null;
+    /** Whether all work has been done. */
+    boolean isDone() {
+        return owed == null;
     }
 
-    /** Starts the work, unless earlier work is still to be waited for. Returns false if it is not done in time. */
-    boolean finish(Work work) throws SQLException {
+    /** Only once all earlier work is done. */
+    void start(Work work) {
+        owed = work;
+        current = submit(work);
+    }
+
+    private Future<?> submit(Work work) {
+        Map<String, String> logContext = MDC.getCopyOfContextMap();
+        return thread.submit(() -> {
+            MDC.setContextMap(logContext == null ? Map.of() : logContext);
+            work.run();
+            return true;
+        });
+    }
+
+    /** Waits briefly, and returns whether the thread is at rest. A failure is left for {@link #finish}. */
+    boolean rests() {
+        try {
+            return current == null || succeeds(current, BRIEF_MILLIS);
+        } catch (ExecutionException e) {
+            return true;
+        }
+    }
+
+    /** Waits for the work, and starts it again if its last failure has been thrown. False if it is not done in time. */
+    boolean finish() throws SQLException {
+        if (owed == null) {
+            return true;
+        }
         if (current == null) {
-            Map<String, String> logContext = MDC.getCopyOfContextMap();
-            current = thread.submit(() -> {
-                MDC.setContextMap(logContext == null ? Map.of() : logContext);
-                work.run();
-                return true;
-            });
+            current = submit(owed);
         }
         try {
-            current.get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
-            current = null;
-            return true;
-        } catch (TimeoutException e) {
-            return false;
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            return false;
+            return succeeds(current, PATIENCE_MILLIS);
         } catch (ExecutionException e) {
             current = null;
             if (e.getCause() instanceof SQLException failure) {
@@ -70,9 +90,22 @@ final class Background implements AutoCloseable {
         }
     }
 
-    /** Ends the work now and forgets its outcome. Returns whether there was any. */
-    boolean cutShort() {
-        boolean busy = isBusy();
+    private boolean succeeds(Future<?> running, long millis) throws ExecutionException {
+        try {
+            running.get(millis, TimeUnit.MILLISECONDS);
+            current = null;
+            owed = null;
+            return true;
+        } catch (TimeoutException e) {
+            return false;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    /** Makes the work fail, and leaves it owed. */
+    void cutShort() {
         try {
             while (current != null && !current.isDone()) {
                 abort.run();
@@ -83,7 +116,6 @@ final class Background implements AutoCloseable {
             throw new ConnectException("Interrupted while ending a write", e);
         }
         current = null;
-        return busy;
     }
 
     @Override

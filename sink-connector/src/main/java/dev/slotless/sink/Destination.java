@@ -1,16 +1,18 @@
 package dev.slotless.sink;
 
 import dev.slotless.jdbc.Database;
+import dev.slotless.jdbc.Deadline;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.sink.checkpoint.CheckpointTable;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A task's one connection, opened on demand. Nothing is set for longer than a transaction, so a pooler may share it. */
+/** A task's one connection, opened on demand. Behind a pooler, nothing in it outlasts a transaction. */
 final class Destination implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Destination.class);
 
@@ -26,6 +28,9 @@ final class Destination implements AutoCloseable {
             SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
             """;
 
+    /** A plan that was made for an empty table would go on scanning it until the table is analysed. */
+    private static final Duration PLAN_LIFE = Duration.ofSeconds(5);
+
     @FunctionalInterface
     interface Work<T> {
         T run(Connection connection) throws SQLException;
@@ -40,6 +45,9 @@ final class Destination implements AutoCloseable {
     private final String begin;
     private volatile @Nullable Connection connection;
     private boolean begun;
+    /** Null while the server keeps no plans. */
+    private @Nullable Deadline plansExpire;
+
     private String defaultSchema = "";
 
     Destination(SinkConfig config) {
@@ -75,7 +83,7 @@ final class Destination implements AutoCloseable {
     }
 
     private void commit(Connection open) throws SQLException {
-        open.commit();
+        Sql.script(open, "COMMIT");
         begun = false;
     }
 
@@ -84,7 +92,7 @@ final class Destination implements AutoCloseable {
         try {
             if (!begun) {
                 begun = true;
-                Sql.script(open, begin);
+                begin(open);
             }
             return work.run(open);
         } catch (SQLException | RuntimeException e) {
@@ -96,6 +104,14 @@ final class Destination implements AutoCloseable {
                 rollBack();
             }
             throw e;
+        }
+    }
+
+    private void begin(Connection open) throws SQLException {
+        Sql.execute(open, begin);
+        if (plansExpire != null && plansExpire.passed()) {
+            Sql.script(open, "DISCARD PLANS");
+            plansExpire = Deadline.in(PLAN_LIFE);
         }
     }
 
@@ -116,6 +132,7 @@ final class Destination implements AutoCloseable {
             Sql.script(fresh, begin);
             CheckpointTable.createIfAbsent(fresh);
             defaultSchema = defaultSchema(fresh);
+            plansExpire = database.keepPlans(fresh) ? Deadline.in(PLAN_LIFE) : null;
             fresh.commit();
         } catch (SQLException | RuntimeException e) {
             Database.discard(fresh);

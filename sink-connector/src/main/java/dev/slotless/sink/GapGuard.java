@@ -1,5 +1,6 @@
 package dev.slotless.sink;
 
+import dev.slotless.jdbc.Deadline;
 import dev.slotless.record.Provenance;
 import dev.slotless.sink.change.RecordRefused;
 import dev.slotless.sink.checkpoint.Assignment;

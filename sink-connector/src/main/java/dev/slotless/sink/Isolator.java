@@ -25,7 +25,7 @@ final class Isolator {
     private final Applier applier;
     private final @Nullable ErrantRecordReporter deadLetters;
 
-    /** The worker delivers the same objects again after an outage, and this one is in the queue already. */
+    /** The same objects are written again after an outage, and this one is in the queue already. */
     private @Nullable SinkRecord reported;
 
     Isolator(Applier applier, @Nullable ErrantRecordReporter deadLetters) {

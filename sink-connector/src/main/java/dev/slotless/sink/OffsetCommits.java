@@ -1,5 +1,6 @@
 package dev.slotless.sink;
 
+import dev.slotless.jdbc.Deadline;
 import java.time.Duration;
 import org.apache.kafka.connect.sink.SinkTaskContext;
 
@@ -20,9 +21,10 @@ final class OffsetCommits {
         this.context = context;
     }
 
-    /** An empty delivery can also stand for records that a transform dropped, so each one asks. */
-    void delivered(boolean empty) {
-        if (empty || next.passed()) {
+    /** Returns whether it asked. An empty delivery can also stand for records that a transform dropped, so each asks. */
+    boolean delivered(boolean empty) {
+        boolean asks = empty || next.passed();
+        if (asks) {
             context.requestCommit();
             next = Deadline.in(UNDER_LOAD);
         }
@@ -31,6 +33,7 @@ final class OffsetCommits {
             busy = Deadline.in(UNDER_LOAD);
         }
         context.timeout(busy.passed() ? IDLE_MILLIS : QUIET_MILLIS);
+        return asks;
     }
 
     /** There is work for the next delivery, even an empty one. */

@@ -1,6 +1,7 @@
 package dev.slotless.sink;
 
 import dev.slotless.jdbc.Backoff;
+import dev.slotless.jdbc.Deadline;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.sink.checkpoint.Fenced;
 import dev.slotless.sink.write.Refusals;
@@ -14,8 +15,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides whether a failed {@code put} is tried again, and when. The worker does the waiting: it goes on polling, so the
- * task keeps its partitions and can be paused or stopped, and then it delivers the same records again.
+ * Decides whether a failed write is tried again, and when. The worker does the waiting: it goes on polling, so the task
+ * keeps its partitions and can be paused or stopped, and then it repeats the {@code put} that reported the failure.
  */
 final class Retries {
     private static final Logger LOG = LoggerFactory.getLogger(Retries.class);
@@ -39,11 +40,6 @@ final class Retries {
         backoff = new Backoff(config.retryBackoffMillis(), Math.max(config.retryBackoffMillis(), LONGEST_WAIT_MILLIS));
     }
 
-    /** Whether the worker holds records that it will deliver again. */
-    boolean pending() {
-        return due != null;
-    }
-
     /** The worker comes back early when an offset commit or a rebalance cuts its poll short. */
     void requireDue() {
         if (due != null && !due.passed()) {
@@ -63,14 +59,9 @@ final class Retries {
         revocation = null;
     }
 
-    /** The worker has let go of the records, which have yet to be read again and committed. */
+    /** The task has let go of the records, which have yet to be read again and committed. */
     void postponed() {
         due = null;
-    }
-
-    /** The worker still holds the records of work that was given up. */
-    void abandoned() {
-        due = Deadline.in(Duration.ZERO);
     }
 
     void partitionsRevoked() {

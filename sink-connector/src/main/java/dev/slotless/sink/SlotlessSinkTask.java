@@ -6,6 +6,7 @@ import dev.slotless.sink.checkpoint.Assignment;
 import dev.slotless.sink.checkpoint.Fenced;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -30,6 +31,10 @@ public final class SlotlessSinkTask extends SinkTask {
     private Retries retries;
     private OffsetCommits offsetCommits;
     private int batchSize;
+    /** Whether the last {@code put} threw, so that the worker delivers its records again. */
+    private boolean refused;
+    /** What the checkpoints held when the background thread was last at rest. */
+    private Map<TopicPartition, OffsetAndMetadata> applied = new HashMap<>();
 
     @Override
     public String version() {
@@ -63,8 +68,8 @@ public final class SlotlessSinkTask extends SinkTask {
         if (transactions != null) {
             TransactionRules.check(assignment.partitions());
         }
-        if (retries.pending()) {
-            // The records that the worker holds were read before any seek. The put that gets rid of them claims.
+        if (refused || !background.isDone()) {
+            // The records at hand were read before any seek. The work that gets rid of them claims.
             return;
         }
         try {
@@ -77,15 +82,27 @@ public final class SlotlessSinkTask extends SinkTask {
         offsetCommits.hurry();
     }
 
+    /** Takes records only once the last ones are written, and returns while these are. */
     @Override
     public void put(Collection<SinkRecord> records) {
-        retries.requireDue();
-        if (!retries.pending() && !background.isBusy()) {
-            assignment.polled(records);
+        refused = true;
+        finishWork();
+        refused = false;
+
+        assignment.polled(records);
+        // Only now, because after an exception the worker would seek and still deliver these records again.
+        context.offset(assignment.takeSeeks());
+        if (offsetCommits.delivered(records.isEmpty())) {
+            applied = assignment.applied();
         }
+        List<SinkRecord> delivered = List.copyOf(records);
+        background.start(() -> write(delivered));
+    }
+
+    private void finishWork() {
+        retries.requireDue();
         try {
-            List<SinkRecord> delivered = List.copyOf(records);
-            if (!background.finish(() -> write(delivered))) {
+            if (!background.finish()) {
                 throw retries.unfinished();
             }
         } catch (SQLException e) {
@@ -98,9 +115,6 @@ public final class SlotlessSinkTask extends SinkTask {
         } else {
             retries.succeeded();
         }
-        // Only now, because after an exception the worker would seek and still deliver these records again.
-        context.offset(assignment.takeSeeks());
-        offsetCommits.delivered(records.isEmpty());
     }
 
     private void write(List<SinkRecord> records) throws SQLException {
@@ -141,18 +155,18 @@ public final class SlotlessSinkTask extends SinkTask {
 
     @Override
     public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
-        if (background.isBusy()) {
-            return Map.of();
+        if (background.rests()) {
+            applied = assignment.applied();
+            if (background.isDone() && isSettled()) {
+                assignment.consumed(consumed);
+            }
+            if (!refused && (!background.isDone() || assignment.isBehind())) {
+                offsetCommits.hurry();
+            }
         }
-        if (isSettled()) {
-            assignment.consumed(consumed);
-        }
-        if (!retries.pending() && !assignment.trailing().isEmpty()) {
-            offsetCommits.hurry();
-        }
-        Map<TopicPartition, OffsetAndMetadata> applied = assignment.applied();
-        applied.keySet().retainAll(consumed.keySet());
-        return applied;
+        Map<TopicPartition, OffsetAndMetadata> reported = new HashMap<>(applied);
+        reported.keySet().retainAll(consumed.keySet());
+        return reported;
     }
 
     @Override
@@ -162,13 +176,14 @@ public final class SlotlessSinkTask extends SinkTask {
             transactions.startOver();
         }
         assignment.remove(partitions);
+        partitions.forEach(applied::remove);
         retries.partitionsRevoked();
     }
 
-    /** After a rebalance the worker delivers other records, so work under way ends as if the connection had been cut. */
+    /** A rebalance cannot wait, so work that takes long ends as if the connection had been cut. */
     private void abandonWork() {
-        if (background.cutShort()) {
-            retries.abandoned();
+        if (!background.rests()) {
+            background.cutShort();
             if (transactions != null) {
                 transactions.startOver();
             }

@@ -22,6 +22,7 @@ import dev.slotless.sink.transaction.Cutter;
 import dev.slotless.sink.transaction.ForeignKeys;
 import dev.slotless.sink.transaction.Objection;
 import dev.slotless.sink.transaction.Piece;
+import dev.slotless.sink.transaction.Shortcut;
 import dev.slotless.sink.transaction.TransactionWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -62,6 +63,7 @@ final class TransactionApplier {
     private final TableNameFormat tableNames;
     private final SchemalessRows schemaless;
     private final Audit audit;
+    private final Shortcut shortcut = new Shortcut();
     private final Binder binder = new Binder(true);
     private Evolution evolution;
     private Cutter cutter = new Cutter();
@@ -174,7 +176,9 @@ final class TransactionApplier {
         return checkpoint == null
                 ? null
                 : new Open(
-                        partition, checkpoint, new TransactionWriter(connection, binder, audit, config.foreignKeys()));
+                        partition,
+                        checkpoint,
+                        new TransactionWriter(connection, binder, audit, shortcut, config.foreignKeys()));
     }
 
     /** Returns whether to commit. */

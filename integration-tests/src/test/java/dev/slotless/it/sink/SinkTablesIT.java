@@ -60,6 +60,23 @@ class SinkTablesIT extends SinkTestBase {
     }
 
     @Test
+    void manyInsertsAreCopiedExactly() {
+        destination.execute(KEYED_TABLE, "CREATE TABLE seen (query text)");
+        beforeInsert("INSERT INTO seen VALUES (left(current_query(), 4))");
+        List<String> texts =
+                List.of("", "\\N", "\\.", "a\tb", "\r\n\\.\n", "\\\\t", "\u00e9\ud83d\ude00", "x".repeat(40_000));
+        Feed feed = Feed.keyed(pipeline, "t", "id", "v").create(-1, null);
+        IntStream.range(0, 120).forEach(id -> feed.create(id, id < texts.size() ? texts.get(id) : "plain"));
+
+        applyAll();
+
+        assertThat(destination.rows("SELECT DISTINCT query FROM seen")).containsExactly("COPY");
+        assertThat(destination.rows("SELECT id FROM t WHERE v IS NULL")).containsExactly("-1");
+        assertThat(destination.rows("SELECT v FROM t WHERE v <> 'plain' ORDER BY id"))
+                .isEqualTo(texts);
+    }
+
+    @Test
     void tablesOfAnyShapeAreWritten() {
         destination.execute("""
                 CREATE TABLE "Odd.""name?" ("select" int PRIMARY KEY, "a ?'{fn x}%s" text);

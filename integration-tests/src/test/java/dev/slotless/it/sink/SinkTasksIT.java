@@ -47,13 +47,17 @@ class SinkTasksIT extends SinkTestBase {
     }
 
     @Test
-    void theSuccessorOfAnEvictedTaskEndsItsBackend() {
+    void theSuccessorOfAStuckTaskEndsItsBackend() {
         destination.execute(KEYLESS_TABLE);
         beforeInsert("IF nextval('attempts') = 1 THEN PERFORM pg_sleep(600); END IF");
         Feed.keyless(pipeline, "t", "id", "v").create(1, "a").create(2, "a");
 
-        pipeline.startSink(
-                Map.of("tasks.max", "2", "lock.timeout.ms", "200", "consumer.override.max.poll.interval.ms", "4000"));
+        pipeline.startSink(Map.of("lock.timeout.ms", "200"));
+        pipeline.awaitRows(
+                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'",
+                "1");
+
+        pipeline.sinkConnector().restart();
 
         assertApplied("1|a", "2|a");
         assertThat(logged("Ended the backends")).isNotEmpty();

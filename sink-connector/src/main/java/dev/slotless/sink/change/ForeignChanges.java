@@ -63,7 +63,10 @@ public final class ForeignChanges {
         List<Change> routed = new ArrayList<>(changes.size());
         for (Change change : changes) {
             TableName table = change.isForeign() ? spelled.get(change.destination()) : null;
-            routed.add(table == null ? change : new Change(change.origin(), change.event(), table));
+            routed.add(
+                    table == null || table.equals(change.destination())
+                            ? change
+                            : new Change(change.origin(), change.event(), table));
         }
         return routed;
     }

@@ -144,6 +144,12 @@ public final class Assignment {
         return where(state -> state.stage == Stage.READING && state.consumed > state.applied);
     }
 
+    /** Whether a claim, a seek or a move past dropped records is owed. */
+    public boolean isBehind() {
+        return states.values().stream()
+                .anyMatch(state -> state.stage != Stage.READING || state.consumed > state.applied);
+    }
+
     /** What the checkpoints hold, for the consumer group. */
     public Map<TopicPartition, OffsetAndMetadata> applied() {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();

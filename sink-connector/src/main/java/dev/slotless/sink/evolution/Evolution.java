@@ -16,12 +16,12 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the columns for a batch's changes, and alters tables as far as the mode allows. While neither a table nor its
@@ -30,7 +30,18 @@ import java.util.Set;
 public final class Evolution {
     private record Settled(Shape shape, Placement placement) {}
 
-    private record Run(Shape shape, List<Change> changes) {}
+    /** One route's changes of one shape. */
+    private static final class Run {
+        final Shape shape;
+        final List<Change> changes = new ArrayList<>();
+
+        @Nullable
+        Placement placement;
+
+        Run(Shape shape) {
+            this.shape = shape;
+        }
+    }
 
     private final Context context;
     private final Map<Route, Settled> settled = new HashMap<>();
@@ -55,9 +66,13 @@ public final class Evolution {
     public List<Placed> place(Connection connection, List<Change> changes, Map<TableName, Table> found, Attempt attempt)
             throws SQLException {
         Map<TableName, Table> tables = new HashMap<>(found);
-        IdentityHashMap<Change, Placement> placements = new IdentityHashMap<>();
+        Map<Route, List<Run>> routes = new LinkedHashMap<>();
+        List<@Nullable Run> runOfEach = new ArrayList<>(changes.size());
+        for (Change change : changes) {
+            runOfEach.add(change.isTruncate() ? null : join(routes, change));
+        }
         Unsettled unsettled = null;
-        for (Map.Entry<Route, List<Run>> entry : group(changes).entrySet()) {
+        for (Map.Entry<Route, List<Run>> entry : routes.entrySet()) {
             Route route = entry.getKey();
             List<Run> runs = entry.getValue();
             Table table = requireNonNull(tables.get(route.destination()));
@@ -67,7 +82,7 @@ public final class Evolution {
                     && !attempt.afterRefusal()
                     && runs.size() == 1
                     && known.placement().table().equals(table)
-                    && known.shape().equals(runs.get(0).shape())) {
+                    && known.shape().equals(runs.get(0).shape)) {
                 chosen = List.of(known.placement());
             } else {
                 try {
@@ -84,64 +99,59 @@ public final class Evolution {
                 tables.put(route.destination(), chosen.get(0).table());
             }
             for (int i = 0; i < runs.size(); i++) {
-                Placement placement = chosen.get(i);
-                runs.get(i).changes().forEach(change -> placements.put(change, placement));
+                runs.get(i).placement = chosen.get(i);
             }
         }
         if (unsettled != null) {
             throw unsettled;
         }
-        return inOrder(changes, placements, tables);
+        // Where several source tables share a table, a later one may have renamed the columns of an earlier one.
+        routes.forEach((route, runs) -> runs.forEach(run ->
+                run.placement = requireNonNull(run.placement).in(requireNonNull(tables.get(route.destination())))));
+        return inOrder(changes, runOfEach, tables);
     }
 
     private List<Placement> reconcile(Reconciler reconciler, Route route, List<Run> runs, List<Change> batch)
             throws SQLException {
         settled.remove(route);
         Result result = reconciler.reconcile(
-                runs.stream().map(run -> Layout.of(run.changes())).toList(),
+                runs.stream().map(run -> Layout.of(run.changes)).toList(),
                 batch.stream()
                         .anyMatch(change ->
                                 change.isTruncate() && change.destination().equals(route.destination())));
         if (result.lasting()) {
             settled.put(
-                    route, new Settled(runs.get(0).shape(), result.placements().get(0)));
+                    route, new Settled(runs.get(0).shape, result.placements().get(0)));
         }
         return result.placements();
     }
 
     /** Compares shapes instead of hashing them: converters reuse their schemas, which makes that cheap. */
-    private static Map<Route, List<Run>> group(List<Change> changes) {
-        Map<Route, List<Run>> routes = new LinkedHashMap<>();
-        for (Change change : changes) {
-            if (change.isTruncate()) {
-                continue;
-            }
-            Shape shape = Shape.of(change);
-            List<Run> runs = routes.computeIfAbsent(Route.of(change), route -> new ArrayList<>());
-            Run run = runs.stream()
-                    .filter(other -> other.shape().equals(shape))
-                    .findFirst()
-                    .orElse(null);
-            if (run == null) {
-                run = new Run(shape, new ArrayList<>());
-                runs.add(run);
-            }
-            run.changes().add(change);
+    private static Run join(Map<Route, List<Run>> routes, Change change) {
+        Shape shape = Shape.of(change);
+        List<Run> runs = routes.computeIfAbsent(Route.of(change), route -> new ArrayList<>());
+        int at = 0;
+        while (at < runs.size() && !runs.get(at).shape.equals(shape)) {
+            at++;
         }
-        return routes;
+        if (at == runs.size()) {
+            runs.add(new Run(shape));
+        }
+        runs.get(at).changes.add(change);
+        return runs.get(at);
     }
 
-    /** Where several source tables share a table, a later one may have renamed the columns of an earlier one. */
-    private static List<Placed> inOrder(
-            List<Change> changes, IdentityHashMap<Change, Placement> placements, Map<TableName, Table> tables) {
-        IdentityHashMap<Placement, Placement> current = new IdentityHashMap<>();
+    private static List<Placed> inOrder(List<Change> changes, List<@Nullable Run> runs, Map<TableName, Table> tables) {
         List<Placed> placed = new ArrayList<>(changes.size());
-        for (Change change : changes) {
+        for (int i = 0; i < changes.size(); i++) {
+            Change change = changes.get(i);
+            Run run = runs.get(i);
+            if (run != null) {
+                placed.add(new Placed(change, requireNonNull(run.placement)));
+                continue;
+            }
             Table table = requireNonNull(tables.get(change.destination()));
-            Placement placement = placements.get(change);
-            if (placement != null) {
-                placed.add(new Placed(change, current.computeIfAbsent(placement, old -> old.in(table))));
-            } else if (table.exists()) {
+            if (table.exists()) {
                 placed.add(new Placed(change, new Placement(table, List.of(), List.of())));
             }
         }

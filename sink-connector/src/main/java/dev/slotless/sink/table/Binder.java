@@ -118,17 +118,18 @@ public final class Binder {
 
     static @Nullable String text(Change change, Image image, Placement placement, int place) {
         String type = change.isForeign() ? placement.columns().get(place).inputType() : null;
-        return text(change, image, placement.fields().get(place), type);
+        Field field = placement.fields().get(place);
+        return text(change, image, field, image.value(field), type);
     }
 
     public static @Nullable String text(Change change, Image image, Field field) {
-        return text(change, image, field, null);
+        return text(change, image, field, image.value(field.name()), null);
     }
 
     /** Slotless's own values mean the same in any column, and need no type. */
-    private static @Nullable String text(Change change, Image image, Field field, @Nullable String type) {
+    private static @Nullable String text(
+            Change change, Image image, Field field, @Nullable Object value, @Nullable String type) {
         String exact = image.exact().get(field.name());
-        Object value = image.fields().getWithoutDefault(field.name());
         if (exact != null || value == null) {
             return exact;
         }

@@ -19,14 +19,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Finds the tables that changes go to, and remembers them until their columns change. */
+/** Finds the tables that changes go to, and remembers them until their columns or indexes change. */
 public final class Catalog {
     private static final String COLUMNS = Sql.resource(Catalog.class, "columns.sql");
 
-    // Any change of a column gives its pg_attribute row a new xmin.
+    // Any change of a column or an index gives its row a new xmin. The subqueries hide the arrays' lengths, so that the
+    // server keeps one plan for all of them.
     private static final String VERSIONS = """
-            SELECT coalesce(c.oid, 0), (SELECT sum(xmin::text::bigint) FROM pg_attribute WHERE attrelid = c.oid)
-            FROM unnest(?::name[], ?::name[]) WITH ORDINALITY AS wanted (schema_name, table_name, n)
+            SELECT coalesce(c.oid, 0), (SELECT sum(xmin::text::bigint) FROM pg_attribute WHERE attrelid = c.oid),
+                   (SELECT sum(xmin::text::bigint) FROM pg_index WHERE indrelid = c.oid), c.relhasrules
+            FROM unnest((SELECT ?::name[]), (SELECT ?::name[])) WITH ORDINALITY AS wanted (schema_name, table_name, n)
             LEFT JOIN pg_namespace s ON s.nspname = schema_name
             LEFT JOIN pg_class c ON c.relnamespace = s.oid AND c.relname = table_name
             ORDER BY n
@@ -43,7 +45,7 @@ public final class Catalog {
     private static final String FOREIGN_KEYS =
             "SELECT conname FROM pg_constraint WHERE conrelid = ?::oid AND contype = 'f' AND conparentid = 0";
 
-    private record Version(long oid, long columns) {}
+    private record Version(long oid, long columns, long indexes, boolean rules) {}
 
     private record Known(Version version, Table table) {}
 
@@ -95,7 +97,7 @@ public final class Catalog {
             List<Version> versions = new ArrayList<>();
             try (ResultSet rows = statement.getResultSet()) {
                 while (rows.next()) {
-                    versions.add(new Version(rows.getLong(1), rows.getLong(2)));
+                    versions.add(new Version(rows.getLong(1), rows.getLong(2), rows.getLong(3), rows.getBoolean(4)));
                 }
             }
             return versions;
@@ -109,17 +111,18 @@ public final class Catalog {
 
     private Table table(Connection connection, TableName name, Version version) throws SQLException {
         if (version.oid() == 0) {
-            return new Table(name, 0, Map.of(), List.of(), List.of());
+            return new Table(name, 0, Map.of(), List.of(), List.of(), false);
         }
         Known entry = known.get(name);
         if (entry == null || !entry.version().equals(version)) {
-            entry = new Known(version, describe(connection, name, version.oid()));
+            entry = new Known(version, describe(connection, name, version));
             known.put(name, entry);
         }
         return entry.table();
     }
 
-    private static Table describe(Connection connection, TableName name, long oid) throws SQLException {
+    private static Table describe(Connection connection, TableName name, Version version) throws SQLException {
+        long oid = version.oid();
         List<Column> columns = Sql.list(
                 connection,
                 COLUMNS,
@@ -145,6 +148,7 @@ public final class Catalog {
                 oid,
                 columns.stream().collect(toUnmodifiableMap(Column::name, column -> column)),
                 uniques,
-                Sql.list(connection, FOREIGN_KEYS, row -> row.getString(1), oid));
+                Sql.list(connection, FOREIGN_KEYS, row -> row.getString(1), oid),
+                version.rules());
     }
 }

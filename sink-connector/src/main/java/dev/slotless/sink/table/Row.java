@@ -18,8 +18,6 @@ public record Row(Binding binding, Operation operation, List<@Nullable String> b
     }
 
     public List<@Nullable String> key() {
-        return binding.key().stream()
-                .<@Nullable String>map((isDelete() ? before : after)::get)
-                .toList();
+        return binding.keyOf(isDelete() ? before : after);
     }
 }

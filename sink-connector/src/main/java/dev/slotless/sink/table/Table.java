@@ -14,7 +14,12 @@ import java.util.Set;
  * @param foreignKeys the names of the foreign keys that it has
  */
 public record Table(
-        TableName name, long oid, Map<String, Column> columns, List<UniqueIndex> uniques, List<String> foreignKeys) {
+        TableName name,
+        long oid,
+        Map<String, Column> columns,
+        List<UniqueIndex> uniques,
+        List<String> foreignKeys,
+        boolean hasRules) {
 
     /**
      * One column.

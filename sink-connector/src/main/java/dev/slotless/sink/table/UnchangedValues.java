@@ -218,7 +218,7 @@ public final class UnchangedValues {
         if (image != null && placed.change().event().operation() != Operation.READ) {
             List<Field> fields = placed.placement().fields();
             for (int place = 0; place < fields.size(); place++) {
-                if (placeholder.matches(image.value(fields.get(place).name()))) {
+                if (placeholder.matches(image.value(fields.get(place)))) {
                     columns.add(placed.placement().columns().get(place));
                 }
             }

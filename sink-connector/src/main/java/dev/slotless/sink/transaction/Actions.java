@@ -54,7 +54,7 @@ record Actions(List<Link> links) {
     }
 
     boolean reachChildren() {
-        return links.stream().anyMatch(Link::referenced);
+        return !links.isEmpty() && links.stream().anyMatch(Link::referenced);
     }
 
     /** Whether a parent's change can write to this table. */

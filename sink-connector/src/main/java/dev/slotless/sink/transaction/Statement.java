@@ -1,8 +1,11 @@
 package dev.slotless.sink.transaction;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.sink.transaction.Step.Kind;
+import dev.slotless.sink.write.PlainWrite;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -55,9 +58,29 @@ final class Statement {
             }
         }
         folds.clear();
-        if (statement.count > 0) {
-            Sql.execute(connection, statement.parts.toString() + statement.order, statement.parameters.toArray());
+        var unused = statement.run(connection);
+    }
+
+    static void writePlainly(Connection connection, List<PlainWrite> writes) throws SQLException {
+        Statement statement = new Statement();
+        writes.forEach(write -> statement.change(write.sql(), write.parameters()));
+        Map<Integer, Integer> changed = statement.run(connection);
+        for (int part = 0; part < writes.size(); part++) {
+            writes.get(part).confirm(changed.getOrDefault(part, 0));
         }
+    }
+
+    /** How many rows each part has returned. */
+    private Map<Integer, Integer> run(Connection connection) throws SQLException {
+        return count == 0
+                ? Map.of()
+                : Sql.list(
+                                connection,
+                                parts.toString() + order,
+                                row -> Map.entry(row.getInt(1), row.getInt(2)),
+                                parameters.toArray())
+                        .stream()
+                        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     void change(String sql, Object[]... values) {
@@ -66,9 +89,9 @@ final class Statement {
 
     /** Adds a part that returns rows, and gives its name. Parts run in the order in which they were added. */
     String part(String sql, Object[]... values) {
-        String name = "part" + count++;
+        String name = "part" + count;
         parts.add(name + " AS (" + sql + ")");
-        order.add("SELECT count(*) FROM " + name);
+        order.add("SELECT " + count++ + ", count(*) FROM " + name);
         for (Object[] some : values) {
             Collections.addAll(parameters, some);
         }

@@ -61,9 +61,7 @@ record Step(
     }
 
     private List<@Nullable String> identity(List<@Nullable String> row) {
-        return row.isEmpty() || binding.key().isEmpty()
-                ? row
-                : binding.key().stream().<@Nullable String>map(row::get).toList();
+        return row.isEmpty() || binding.key().isEmpty() ? row : binding.keyOf(row);
     }
 
     Step as(Kind newKind, List<@Nullable String> newBefore, List<@Nullable String> newAfter) {

@@ -28,6 +28,7 @@ public final class TransactionWriter {
     private final Connection connection;
     private final Steps steps;
     private final Audit audit;
+    private final Shortcut shortcut;
     private final boolean suspends;
     private final Map<Long, Table> tables = new HashMap<>();
     private List<Step> waiting = new ArrayList<>();
@@ -36,10 +37,12 @@ public final class TransactionWriter {
     /** Inside a transaction, steps that were refused are tried again only when they have doubled. */
     private long retryWeight;
 
-    public TransactionWriter(Connection connection, Binder binder, Audit audit, ForeignKeys.Policy policy)
+    public TransactionWriter(
+            Connection connection, Binder binder, Audit audit, Shortcut shortcut, ForeignKeys.Policy policy)
             throws SQLException {
         this.connection = connection;
         this.audit = audit;
+        this.shortcut = shortcut;
         steps = new Steps(connection, binder);
         suspends = policy == ForeignKeys.Policy.SUSPEND;
         Sql.script(connection, DEFER);
@@ -54,11 +57,8 @@ public final class TransactionWriter {
     public boolean write(List<Placed> changes, Piece piece) throws SQLException {
         changes.forEach(placed -> follow(placed.placement().table()));
         List<Step> added = steps.of(changes);
-        // A key that its column cannot hold fails here too. Writing it finds the record.
-        var unused = Pass.attempt(connection, () -> audit.check(connection, waiting, added));
-        for (Step step : added) {
-            waiting.add(step);
-            weight += step.weight();
+        if (!added.isEmpty() && !(waiting.isEmpty() && shortcut.write(connection, added))) {
+            enqueue(added);
         }
         boolean due = piece.end() == End.WINDOW || weight > LIMIT;
         boolean worthTrying = piece.end() == End.TRANSACTION || weight >= retryWeight;
@@ -73,6 +73,15 @@ public final class TransactionWriter {
             throw Objection.toAll(piece, refusal.get(), circumstance(piece));
         }
         return refusal.isEmpty();
+    }
+
+    private void enqueue(List<Step> added) throws SQLException {
+        // A key that its column cannot hold fails here too. Writing it finds the record.
+        var unused = Pass.attempt(connection, () -> audit.check(connection, waiting, added));
+        for (Step step : added) {
+            waiting.add(step);
+            weight += step.weight();
+        }
     }
 
     /** Runs the deferred checks if they pass, since a table with pending ones cannot be altered. */

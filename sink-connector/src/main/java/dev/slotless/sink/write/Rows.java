@@ -2,6 +2,7 @@ package dev.slotless.sink.write;
 
 import dev.slotless.sink.table.Binding;
 import dev.slotless.sink.table.Table.Column;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -33,10 +34,22 @@ public record Rows(Binding binding, List<Integer> places, List<List<@Nullable St
                 + join(places, ", ", place -> "c" + place) + ", n)";
     }
 
+    /**
+     * The relation without {@code u.n}, which is not stored before it is read. The planner takes it for ten rows, and so
+     * finds each through the key's index. Told the truth, it would scan a large table for a batch of some thousands.
+     */
+    String stream() {
+        return "(SELECT " + join(places, ", ", place -> "unnest((SELECT ?::text[])) AS c" + place) + ") AS u";
+    }
+
     public Object[] parameters() {
-        return places.stream()
-                .map(place -> texts.stream().map(row -> row.get(place)).toArray(String[]::new))
-                .toArray();
+        return places.stream().map(this::column).toArray();
+    }
+
+    private @Nullable String[] column(int place) {
+        @Nullable String[] column = new String[texts.size()];
+        Arrays.setAll(column, row -> texts.get(row).get(place));
+        return column;
     }
 
     /** The value that the table holds. */
@@ -55,10 +68,21 @@ public record Rows(Binding binding, List<Integer> places, List<List<@Nullable St
     }
 
     public String insert() {
-        List<Integer> written = binding.places(column -> !column.generated());
-        return "INSERT INTO " + table() + " ("
-                + join(written, ", ", place -> binding.column(place).quoted()) + ") OVERRIDING SYSTEM VALUE SELECT "
-                + join(written, ", ", this::input) + " FROM " + relation();
+        return insertFrom(relation());
+    }
+
+    String insertFrom(String source) {
+        return "INSERT INTO " + table() + " (" + names(inserted()) + ") OVERRIDING SYSTEM VALUE SELECT "
+                + join(inserted(), ", ", this::input) + " FROM " + source;
+    }
+
+    /** The columns that an insert sets. */
+    List<Integer> inserted() {
+        return binding.places(column -> !column.generated());
+    }
+
+    String names(List<Integer> some) {
+        return join(some, ", ", place -> binding.column(place).quoted());
     }
 
     /** Whether {@link #upsert} can find these rows. */
@@ -73,8 +97,7 @@ public record Rows(Binding binding, List<Integer> places, List<List<@Nullable St
                 : "UPDATE SET "
                         + assignments(
                                 place -> "excluded." + binding.column(place).quoted());
-        return insert() + " ON CONFLICT ("
-                + join(binding.key(), ", ", place -> binding.column(place).quoted()) + ") DO " + action;
+        return insertFrom(stream()) + " ON CONFLICT (" + names(binding.key()) + ") DO " + action;
     }
 
     /** Provides for nulls only where there are some, since that rules out a hash join. */

@@ -14,9 +14,11 @@ import dev.slotless.sink.table.Row;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Writes changes to their tables, inside the caller's transaction. */
@@ -37,23 +39,34 @@ public final class Writer {
         return healed;
     }
 
+    /** Like {@link #writeFolded} and quicker, but it may fail where that would heal a row. */
+    public void writePlainly(Connection connection, List<Placed> changes) throws SQLException {
+        for (List<Placed> group : byTable(changes)) {
+            write(connection, group, true);
+        }
+    }
+
     /** Writes table by table with set-based statements. A constraint may object to that order, and no record is named. */
     public void writeFolded(Connection connection, List<Placed> changes) throws SQLException {
+        for (List<Placed> group : byTable(changes)) {
+            write(connection, group, false);
+        }
+    }
+
+    private static Collection<List<Placed>> byTable(List<Placed> changes) {
         Map<TableName, List<Placed>> byTable = new LinkedHashMap<>();
         for (Placed placed : changes) {
             byTable.computeIfAbsent(placed.change().destination(), name -> new ArrayList<>())
                     .add(placed);
         }
-        for (List<Placed> group : byTable.values()) {
-            write(connection, group);
-        }
+        return byTable.values();
     }
 
     /** Writes one change at a time, so that constraints see the source's order and a refusal names its record. */
     public void writeInOrder(Connection connection, List<Placed> changes) throws SQLException {
         for (Placed placed : changes) {
             try {
-                write(connection, List.of(placed));
+                write(connection, List.of(placed), false);
             } catch (SQLException e) {
                 if (Failure.of(e).isTransient()) {
                     throw e;
@@ -89,7 +102,7 @@ public final class Writer {
                 : columns.stream().map(Sql::identifier).collect(Collectors.joining(", ", "At fault is column ", ". "));
     }
 
-    private void write(Connection connection, List<Placed> changes) throws SQLException {
+    private void write(Connection connection, List<Placed> changes, boolean plainly) throws SQLException {
         List<Row> run = new ArrayList<>();
         boolean loading = false;
         for (Placed placed : changes) {
@@ -104,19 +117,41 @@ public final class Writer {
             boolean rowLoading = change.event().marks().contains(Mark.LOADING);
             if (!run.isEmpty()
                     && (rowLoading != loading || !run.get(0).binding().equals(row.binding()))) {
-                writeRun(connection, run, loading);
+                writeRun(connection, run, loading, plainly);
                 run.clear();
             }
             run.add(row);
             loading = rowLoading;
         }
         if (!run.isEmpty()) {
-            writeRun(connection, run, loading);
+            writeRun(connection, run, loading, plainly);
         }
     }
 
     /** While a snapshot runs, a change may well come before its row. */
-    private void writeRun(Connection connection, List<Row> run, boolean loading) throws SQLException {
+    private void writeRun(Connection connection, List<Row> run, boolean loading, boolean plainly) throws SQLException {
+        Optional<List<PlainWrite>> writes = plainly ? net(run, loading).writes() : Optional.empty();
+        if (writes.isEmpty()) {
+            writeHealing(connection, run, loading);
+            return;
+        }
+        for (PlainWrite write : writes.get()) {
+            write.run(connection);
+        }
+    }
+
+    private static NetChanges net(List<Row> run, boolean loading) {
+        NetChanges net = new NetChanges(run.get(0).binding());
+        for (Row row : run) {
+            net.add(
+                    loading ? Operation.READ : row.operation(),
+                    !row.isDelete(),
+                    row.isDelete() ? row.before() : row.after());
+        }
+        return net;
+    }
+
+    private void writeHealing(Connection connection, List<Row> run, boolean loading) throws SQLException {
         Binding binding = run.get(0).binding();
         int mismatches;
         if (binding.key().isEmpty()) {
@@ -130,13 +165,6 @@ public final class Writer {
                 throw new Mismatch();
             }
             healed.add(binding.table().name(), mismatches);
-        }
-    }
-
-    /** Takes the way of any other refusal of a batch, on which its record is found. */
-    private static final class Mismatch extends SQLException {
-        Mismatch() {
-            super("A change did not find its row as the source had it", "02000");
         }
     }
 }

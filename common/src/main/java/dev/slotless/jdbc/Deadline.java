@@ -1,19 +1,19 @@
-package dev.slotless.sink;
+package dev.slotless.jdbc;
 
 import java.time.Duration;
 
 /** A moment on the monotonic clock. */
-record Deadline(long nanos) {
+public record Deadline(long nanos) {
 
-    static Deadline in(Duration wait) {
+    public static Deadline in(Duration wait) {
         return new Deadline(System.nanoTime() + wait.toNanos());
     }
 
-    boolean passed() {
+    public boolean passed() {
         return remainingMillis() <= 0;
     }
 
-    long remainingMillis() {
+    public long remainingMillis() {
         return Duration.ofNanos(nanos - System.nanoTime()).toMillis();
     }
 }
