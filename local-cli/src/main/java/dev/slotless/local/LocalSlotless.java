@@ -1,5 +1,6 @@
 package dev.slotless.local;
 
+import dev.slotless.bench.BenchCommand;
 import dev.slotless.cli.CommandFailure;
 import dev.slotless.cli.Slotless;
 import dev.slotless.cluster.ClusterException;
@@ -12,7 +13,7 @@ public final class LocalSlotless {
     private LocalSlotless() {}
 
     public static void main(String[] arguments) {
-        CommandLine commands = Slotless.commandLine(new DemoCommand());
+        CommandLine commands = Slotless.commandLine(new DemoCommand(), new BenchCommand());
         IExecutionExceptionHandler report = commands.getExecutionExceptionHandler();
         commands.setExecutionExceptionHandler((e, command, parsed) -> report.handleExecutionException(
                 e instanceof ClusterException ? new CommandFailure(String.valueOf(e.getMessage())) : e,

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A process that logs to a file and does not outlive this JVM. */
 final class Child {
@@ -31,6 +32,13 @@ final class Child {
                 .start();
         watchdog = shell(WATCHDOG, killSignal);
         var unused = process.onExit().thenRun(() -> watchdog.toHandle().destroyForcibly());
+    }
+
+    static Child started(@Nullable Child server, String name) {
+        if (server == null) {
+            throw new ClusterException(name + " has not been started");
+        }
+        return server;
     }
 
     long pid() {

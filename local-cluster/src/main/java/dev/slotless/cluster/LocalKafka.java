@@ -76,6 +76,10 @@ public final class LocalKafka {
         }
     }
 
+    public synchronized long pid() {
+        return Child.started(server, name).pid();
+    }
+
     public String bootstrapServers() {
         return Workspace.HOST + ":" + port;
     }

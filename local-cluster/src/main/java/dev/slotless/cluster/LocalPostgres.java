@@ -182,6 +182,11 @@ public final class LocalPostgres {
         return "jdbc:postgresql://" + Workspace.HOST + ":" + port + "/" + database;
     }
 
+    /** The postmaster's. */
+    public synchronized long pid() {
+        return Child.started(server, name).pid();
+    }
+
     public int port() {
         return port;
     }

@@ -115,10 +115,7 @@ public final class LocalWorker {
     }
 
     private Child started() {
-        if (server == null) {
-            throw new ClusterException(name + " has not been started");
-        }
-        return server;
+        return Child.started(server, name);
     }
 
     public ConnectClient client() {

@@ -1,0 +1,102 @@
+package dev.slotless.bench;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.slotless.cli.CommandFailure;
+import dev.slotless.cluster.ClusterException;
+import dev.slotless.cluster.ConnectClient;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.KafkaFuture;
+
+/** Connectors in the worker, and the topics between them. Closing removes both. */
+final class Connectors implements AutoCloseable {
+    private final Testbed testbed;
+    private final ConnectClient connect;
+    private final List<String> topics;
+    private final List<String> running = new ArrayList<>();
+
+    /** Creates the topics with one partition each, so that no run pays for that. */
+    Connectors(Testbed testbed, List<String> topics) {
+        this.testbed = testbed;
+        this.topics = topics;
+        connect = testbed.worker().client();
+        List<NewTopic> requests = topics.stream().map(topic -> new NewTopic(topic, 1, (short) 1)).toList();
+        answer(testbed.topics().admin().createTopics(requests).all());
+    }
+
+    /** Returns its name at once. */
+    String add(String role, Map<String, String> settings) {
+        String name = testbed.newName() + "-" + role;
+        connect.put(name, settings);
+        running.add(name);
+        return name;
+    }
+
+    /** Returns when its task has started and has been given its partitions. */
+    String addSink(Map<String, String> settings) {
+        String name = add("sink", settings);
+        String group = "connect-" + name;
+        await(name + " to start", () -> connect.status(name).isRunning());
+        await(
+                name + " to get its partitions",
+                () -> testbed.topics()
+                        .admin()
+                        .describeConsumerGroups(List.of(group))
+                        .all()
+                        .toCompletionStage()
+                        // The group does not exist until the task first polls.
+                        .handle((groups, unknown) -> groups != null
+                                && requireNonNull(groups.get(group)).members().stream()
+                                        .anyMatch(member -> !member.assignment().topicPartitions().isEmpty()))
+                        .toCompletableFuture()
+                        .join());
+        return name;
+    }
+
+    void remove(String name) {
+        connect.stop(name);
+        connect.delete(name);
+        running.remove(name);
+    }
+
+    /** How many records the first topic has. */
+    long published() {
+        return testbed.topics().endOffsets(topics.subList(0, 1)).values().stream()
+                .mapToLong(Long::longValue)
+                .sum();
+    }
+
+    void await(String what, BooleanSupplier condition) {
+        Poll.until(what, condition, () -> running.forEach(this::requireAlive));
+    }
+
+    private void requireAlive(String name) {
+        connect.status(name).failure().ifPresent(trace -> {
+            String causes = trace.lines().filter(line -> !line.startsWith("\t")).collect(joining("\n"));
+            throw new CommandFailure(name + " failed: " + causes);
+        });
+    }
+
+    private static <T> T answer(KafkaFuture<T> request) {
+        try {
+            return request.get();
+        } catch (ExecutionException e) {
+            throw new ClusterException("The broker refused a request: " + e.getMessage(), e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new ClusterException("Interrupted while waiting for the broker", e);
+        }
+    }
+
+    @Override
+    public void close() {
+        List.copyOf(running).forEach(this::remove);
+        answer(testbed.topics().admin().deleteTopics(topics).all());
+    }
+}

@@ -1,0 +1,25 @@
+package dev.slotless.bench;
+
+/** A way to carry changes from one database to another. */
+enum Contender {
+    SLOTLESS,
+    /** With {@code topic.mode=single} and {@code apply.mode=transactions}. */
+    SLOTLESS_TRANSACTIONS,
+    DEBEZIUM,
+    /** With Slotless's converter. */
+    DEBEZIUM_FAST_JSON,
+    /** PostgreSQL's own logical replication, which has no Kafka in between. */
+    LOGICAL,
+    /** A trigger that logs {@code to_jsonb(NEW)}. */
+    PLAIN_TRIGGER,
+    NO_TRIGGER;
+
+    boolean isDebezium() {
+        return this == DEBEZIUM || this == DEBEZIUM_FAST_JSON;
+    }
+
+    @Override
+    public String toString() {
+        return Options.spelling(this);
+    }
+}

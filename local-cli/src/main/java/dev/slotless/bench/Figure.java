@@ -1,0 +1,35 @@
+package dev.slotless.bench;
+
+import java.util.Locale;
+
+/** A number that a run yields. */
+enum Figure {
+    RATE("Per second", "%,.0f", true),
+    P50("p50 ms", "%,.1f", true),
+    P99("p99 ms", "%,.1f", true),
+    SINGLE("One-row transaction µs", "%,.1f", true),
+    BULK("Bulk µs/row", "%,.2f", true),
+    QUERIES("Queries/s", "%,.1f", true),
+    WRITES("Writing transactions", "%,.0f", true),
+    WAL("WAL bytes", "%,.0f", true),
+    CPU_PER_CHANGE("CPU µs/change", "%,.1f", false),
+    CPU_PERCENT("CPU % of a core", "%,.1f", false),
+    WORKER("worker", "%,.1f", false),
+    BROKER("broker", "%,.1f", false),
+    SOURCE("source", "%,.1f", false),
+    DESTINATION("destination", "%,.1f", false);
+
+    final String heading;
+    final boolean showsSpread;
+    private final String pattern;
+
+    Figure(String heading, String pattern, boolean showsSpread) {
+        this.heading = heading;
+        this.pattern = pattern;
+        this.showsSpread = showsSpread;
+    }
+
+    String format(double value) {
+        return String.format(Locale.ROOT, pattern, value);
+    }
+}

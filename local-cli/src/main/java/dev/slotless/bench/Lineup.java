@@ -1,0 +1,107 @@
+package dev.slotless.bench;
+
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** Who runs in a measure, at what size and how often, and what is expected of them. The repeats fit half an hour. */
+record Lineup(List<Entry> entries, List<Target> targets) {
+    private static final int BACKLOG = 500_000;
+
+    static Lineup backlog() {
+        Entry ours = new Entry(Contender.SLOTLESS, BACKLOG, 3);
+        Entry theirs = new Entry(Contender.DEBEZIUM, BACKLOG, 2);
+        Entry whole = new Entry(Contender.SLOTLESS_TRANSACTIONS, BACKLOG, 2);
+        Entry helped = new Entry(Contender.DEBEZIUM_FAST_JSON, BACKLOG, 1);
+        Entry limit = new Entry(Contender.LOGICAL, BACKLOG, 1);
+        return new Lineup(
+                List.of(ours, theirs, whole, helped, limit),
+                List.of(
+                        rate(ours, theirs).atLeast(5),
+                        rate(whole, ours).atLeast(0.7),
+                        rate(helped, theirs),
+                        rate(ours, helped),
+                        rate(ours, limit)));
+    }
+
+    static Lineup defaults() {
+        return duel(BACKLOG, 1, 1, target -> target.atLeast(1.5));
+    }
+
+    static Lineup sink() {
+        return duel(BACKLOG, 3, 1, target -> target.atLeast(5));
+    }
+
+    static Lineup snapshot() {
+        return duel(1_000_000, 2, 1, target -> target.atLeast(4));
+    }
+
+    /** Another shape of backlog, which has no target. */
+    static Lineup shape(int ourSize, int theirSize) {
+        Entry ours = new Entry(Contender.SLOTLESS, ourSize, 1);
+        Entry theirs = new Entry(Contender.DEBEZIUM, theirSize, 1);
+        return new Lineup(List.of(ours, theirs), List.of(rate(ours, theirs)));
+    }
+
+    static Lineup latency() {
+        Entry ours = new Entry(Contender.SLOTLESS, 15, 1);
+        Entry theirs = new Entry(Contender.DEBEZIUM, 15, 1);
+        return new Lineup(
+                List.of(ours, theirs),
+                List.of(
+                        Target.ratio("p50", Figure.P50, ours, theirs).atMost(0.1),
+                        Target.ratio("p99", Figure.P99, ours, theirs).atMost(0.1)));
+    }
+
+    static Lineup tunedLatency() {
+        Entry ours = new Entry(Contender.SLOTLESS, 10, 2);
+        Entry theirs = new Entry(Contender.DEBEZIUM, 10, 2);
+        return new Lineup(
+                List.of(ours, theirs),
+                List.of(
+                        Target.ratio("p50", Figure.P50, ours, theirs).atMost(1),
+                        Target.ratio("p99", Figure.P99, ours, theirs).atMost(1),
+                        Target.ratio("CPU", Figure.CPU_PERCENT, ours, theirs).atMost(0.5)));
+    }
+
+    static Lineup trigger() {
+        Entry ours = new Entry(Contender.SLOTLESS, 30_000, 7);
+        Entry plain = new Entry(Contender.PLAIN_TRIGGER, 30_000, 7);
+        Entry bare = new Entry(Contender.NO_TRIGGER, 30_000, 7);
+        return new Lineup(
+                List.of(ours, plain, bare),
+                List.of(
+                        Target.ratio("One row", Figure.SINGLE, ours, plain).atMost(1.15),
+                        Target.ratio("Bulk", Figure.BULK, ours, plain).atMost(1.6),
+                        Target.ratio("One row", Figure.SINGLE, ours, bare),
+                        Target.ratio("Bulk", Figure.BULK, ours, bare)));
+    }
+
+    static Lineup idle() {
+        Entry ours = new Entry(Contender.SLOTLESS, 20, 1);
+        return new Lineup(
+                List.of(ours),
+                List.of(
+                        Target.value("Queries a second", Figure.QUERIES, ours).atMost(20),
+                        Target.value("Percent of a core", Figure.CPU_PERCENT, ours).atMost(2),
+                        Target.value("Writing transactions", Figure.WRITES, ours).atMost(0)));
+    }
+
+    static Lineup tenfold() {
+        Entry small = new Entry(Contender.SLOTLESS, BACKLOG, 1);
+        Entry large = new Entry(Contender.SLOTLESS, 10 * BACKLOG, 1);
+        return new Lineup(
+                List.of(small, large),
+                List.of(new Target(
+                        "Rate, large / small backlog", Figure.RATE, large, small, 0.8, Double.POSITIVE_INFINITY)));
+    }
+
+    private static Lineup duel(int size, int ourRepeats, int theirRepeats, UnaryOperator<Target> bound) {
+        Entry ours = new Entry(Contender.SLOTLESS, size, ourRepeats);
+        Entry theirs = new Entry(Contender.DEBEZIUM, size, theirRepeats);
+        return new Lineup(List.of(ours, theirs), List.of(bound.apply(rate(ours, theirs))));
+    }
+
+    private static Target rate(Entry subject, Entry yardstick) {
+        return Target.ratio("Rate", Figure.RATE, subject, yardstick);
+    }
+}

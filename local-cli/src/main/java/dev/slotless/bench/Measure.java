@@ -1,0 +1,37 @@
+package dev.slotless.bench;
+
+import java.util.List;
+
+/** The questions that the benchmark answers, in the order in which it takes them. */
+@SuppressWarnings("ImmutableEnumChecker") // A lineup's lists are unmodifiable.
+enum Measure {
+    TRIGGER("Backend CPU for an update of employees", Lineup.trigger()),
+    BACKLOG("A backlog on employees, end to end, tuned", Lineup.backlog()),
+    DEFAULTS("The same backlog with JsonConverter and all defaults", Lineup.defaults()),
+    SINK("The sink alone, reading Debezium's topic, tuned", Lineup.sink()),
+    SNAPSHOT("A snapshot of employees, end to end, tuned", Lineup.snapshot()),
+    LATENCY("Commit to visible at 200 transactions a second, defaults", Lineup.latency()),
+    LATENCY_TUNED("Commit to visible at 200 transactions a second, tuned for latency", Lineup.tunedLatency()),
+    IDLE("An idle source and sink, defaults", Lineup.idle()),
+    WIDE("A backlog on a table of 40 columns and 2 kB a row, tuned", Lineup.shape(40_000, 20_000)),
+    ONE_ROW("A backlog of one-row transactions, tuned", Lineup.shape(100_000, 20_000)),
+    TABLES("A backlog on 500 tables, tuned", Lineup.shape(100_000, 100_000)),
+    TENFOLD("Ten times the backlog in a worker with a heap of 256 MB, tuned", Lineup.tenfold());
+
+    final String title;
+    final Lineup lineup;
+
+    Measure(String title, Lineup lineup) {
+        this.title = title;
+        this.lineup = lineup;
+    }
+
+    List<Contender> contenders() {
+        return lineup.entries().stream().map(Entry::contender).distinct().toList();
+    }
+
+    @Override
+    public String toString() {
+        return Options.spelling(this);
+    }
+}

@@ -1,0 +1,42 @@
+package dev.slotless.bench;
+
+import dev.slotless.cli.CommandFailure;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** Waits that are fine enough to time a run by, and cheap enough not to slow it. */
+final class Poll {
+    private static final Duration INTERVAL = Duration.ofMillis(10);
+    private static final Duration HEALTH_INTERVAL = Duration.ofSeconds(3);
+    private static final Duration PATIENCE = Duration.ofMinutes(20);
+
+    private Poll() {}
+
+    /** Now and then runs the health check, which throws to end the wait. */
+    static void until(String what, BooleanSupplier condition, Runnable healthCheck) {
+        long start = System.nanoTime();
+        long checked = start;
+        while (!condition.getAsBoolean()) {
+            long now = System.nanoTime();
+            if (now - start > PATIENCE.toNanos()) {
+                throw new CommandFailure("Waited " + PATIENCE.toMinutes() + " minutes in vain for " + what + ".");
+            }
+            if (now - checked > HEALTH_INTERVAL.toNanos()) {
+                healthCheck.run();
+                checked = now;
+            }
+            sleep(INTERVAL);
+        }
+    }
+
+    static void sleep(Duration time) {
+        sleepUntil(System.nanoTime() + time.toNanos());
+    }
+
+    static void sleepUntil(long nanoTime) {
+        while (nanoTime - System.nanoTime() > 0) {
+            LockSupport.parkNanos(nanoTime - System.nanoTime());
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package dev.slotless.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.slotless.cli.Console;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalDouble;
+import java.util.Set;
+
+/** The samples of one measure. */
+final class Results {
+    private final Map<Entry, List<Sample>> samples = new LinkedHashMap<>();
+
+    void add(Entry entry, Sample sample) {
+        samples.computeIfAbsent(entry, unused -> new ArrayList<>()).add(sample);
+    }
+
+    boolean isEmpty() {
+        return samples.isEmpty();
+    }
+
+    /** Empty if the entry has not run. */
+    OptionalDouble median(Entry entry, Figure figure) {
+        return samples.containsKey(entry)
+                ? OptionalDouble.of(spread(entry, figure).median())
+                : OptionalDouble.empty();
+    }
+
+    private Spread spread(Entry entry, Figure figure) {
+        return new Spread(requireNonNull(samples.get(entry)).stream()
+                .map(sample -> requireNonNull(sample.figures().get(figure)))
+                .toList());
+    }
+
+    String table() {
+        Set<Figure> figures = EnumSet.noneOf(Figure.class);
+        samples.values().forEach(runs -> figures.addAll(runs.get(0).figures().keySet()));
+        List<String> header = new ArrayList<>(List.of("Contender", "Size", "Runs"));
+        figures.forEach(figure -> header.add(figure.heading));
+        List<List<String>> rows = new ArrayList<>(List.of(header));
+        samples.forEach((entry, runs) -> {
+            List<String> row = new ArrayList<>(
+                    List.of(entry.contender().toString(), runs.get(0).size(), Integer.toString(runs.size())));
+            figures.forEach(figure -> row.add(spread(entry, figure).describe(figure)));
+            rows.add(row);
+        });
+        return Console.table(rows);
+    }
+}

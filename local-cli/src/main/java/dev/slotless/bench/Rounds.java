@@ -1,0 +1,101 @@
+package dev.slotless.bench;
+
+import dev.slotless.cli.Console;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Warms a measure's contenders up, then lets them take turns. */
+final class Rounds {
+    private static final int WARM_UP_CHANGES = 100_000;
+
+    private final Plan plan;
+    private final Testbed testbed;
+    private final Console console;
+    private final Set<List<Object>> warm = new HashSet<>();
+
+    Rounds(Plan plan, Testbed testbed, Console console) {
+        this.plan = plan;
+        this.testbed = testbed;
+        this.console = console;
+    }
+
+    /** If a run fails, the results keep those before it. */
+    void take(Measure measure, Results results) {
+        List<Entry> entries = measure.lineup.entries().stream()
+                .filter(entry -> plan.contenders().contains(entry.contender()))
+                .toList();
+        if (measure != Measure.TRIGGER) {
+            testbed.startWorker(measure == Measure.TENFOLD ? Testbed.SMALL_HEAP : Testbed.HEAP);
+            entries.forEach(entry -> warmWorker(entry.contender()));
+        }
+        try (Experiment experiment = experiment(measure)) {
+            entries.forEach(entry -> warmUp(measure, experiment, entry));
+            for (Entry entry : turns(entries, plan)) {
+                Profiler profiler = testbed.profiler(measure + "-" + entry.contender());
+                Sample sample = console.step(
+                        "  " + entry.contender(),
+                        () -> experiment.run(entry.contender(), scaled(entry.size()), profiler));
+                console.line("    " + sample.size() + ": " + sample.brief());
+                results.add(entry, sample);
+            }
+        }
+    }
+
+    /** Each entry once, then again each that has repeats left. */
+    static List<Entry> turns(List<Entry> entries, Plan plan) {
+        List<Entry> turns = new ArrayList<>();
+        List<Entry> left = new ArrayList<>(entries);
+        for (int round = 1; !left.isEmpty(); round++) {
+            int done = round;
+            turns.addAll(left);
+            left.removeIf(entry -> plan.repeatsOr(entry.repeats()) <= done);
+        }
+        return turns;
+    }
+
+    private Experiment experiment(Measure measure) {
+        return switch (measure) {
+            case TRIGGER -> new TriggerCost(testbed);
+            case BACKLOG, TENFOLD -> tuned(Shape.employees());
+            case DEFAULTS -> new Drain(testbed, Shape.employees(), Tuning.DEFAULTS);
+            case SINK -> new SinkAlone(testbed);
+            case SNAPSHOT -> new Snapshot(testbed);
+            case LATENCY -> new Latency(testbed, Tuning.DEFAULTS);
+            case LATENCY_TUNED -> new Latency(testbed, Tuning.LATENCY);
+            case IDLE -> new Idle(testbed);
+            case WIDE -> tuned(Shape.wide());
+            case ONE_ROW -> tuned(Shape.oneRowTransactions());
+            case TABLES -> tuned(Shape.manyTables(scaled(500)));
+        };
+    }
+
+    private Drain tuned(Shape shape) {
+        return new Drain(testbed, shape, Tuning.THROUGHPUT);
+    }
+
+    /** A worker compiles each contender's code on a tuned backlog before it is first measured. */
+    private void warmWorker(Contender contender) {
+        if (contender != Contender.LOGICAL && warm.add(List.of(testbed.worker().pid(), contender))) {
+            discard(tuned(Shape.employees()), contender, WARM_UP_CHANGES);
+        }
+    }
+
+    /** For measures that spend their time in code which that backlog does not reach. */
+    private void warmUp(Measure measure, Experiment experiment, Entry entry) {
+        switch (measure) {
+            case TRIGGER -> discard(experiment, entry.contender(), entry.size());
+            case DEFAULTS, SNAPSHOT -> discard(experiment, entry.contender(), entry.size() / 25);
+            default -> {}
+        }
+    }
+
+    private void discard(Experiment experiment, Contender contender, int size) {
+        console.step("  Warming up " + contender, () -> experiment.run(contender, scaled(size), Profiler.NONE));
+    }
+
+    private int scaled(int size) {
+        return (int) Math.max(1, Math.round(size * plan.scale()));
+    }
+}

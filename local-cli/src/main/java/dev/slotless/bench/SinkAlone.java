@@ -1,0 +1,59 @@
+package dev.slotless.bench;
+
+import java.util.List;
+import java.util.Map;
+
+/** How fast a sink applies a topic that Debezium's source filled. All runs read the same topic. */
+final class SinkAlone implements Experiment {
+    private final Testbed testbed;
+    private final Origin origin;
+    private final List<String> topics;
+    private final Connectors connectors;
+    private boolean filled;
+
+    SinkAlone(Testbed testbed) {
+        this.testbed = testbed;
+        origin = new Origin(testbed, Shape.employees());
+        topics = origin.topics(Contender.DEBEZIUM);
+        connectors = new Connectors(testbed, topics);
+    }
+
+    @Override
+    public Sample run(Contender contender, int changes, Profiler profiler) {
+        Backlog backlog = Backlog.of(origin.shape, changes);
+        if (!filled) {
+            fill(backlog);
+            filled = true;
+        }
+        try (Copy copy = origin.newCopy(testbed, contender)) {
+            Map<String, String> settings = Settings.sink(contender, Tuning.THROUGHPUT, copy.destination, topics);
+            return profiler.during(() -> {
+                String sink = connectors.addSink(settings);
+                Stopwatch stopwatch = new Stopwatch(testbed);
+                connectors.await("the last row to arrive", copy.arrivalOf(Copy.LAST));
+                Sample sample = stopwatch.carried(backlog.changes(), "changes");
+                connectors.remove(sink);
+                copy.requireEqual();
+                return sample;
+            });
+        }
+    }
+
+    private void fill(Backlog backlog) {
+        origin.mark(-1);
+        String source =
+                connectors.add("source", Settings.source(Contender.DEBEZIUM, Tuning.THROUGHPUT, origin.database));
+        connectors.await("Debezium's snapshot", () -> connectors.published() > 0);
+        backlog.write(origin.database);
+        origin.mark(Copy.LAST);
+        connectors.await("Debezium to publish the backlog", () -> connectors.published() >= backlog.changes() + 2);
+        connectors.remove(source);
+    }
+
+    @Override
+    public void close() {
+        try (origin) {
+            connectors.close();
+        }
+    }
+}
