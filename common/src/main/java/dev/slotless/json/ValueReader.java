@@ -136,7 +136,9 @@ class ValueReader {
     /** The JDK's decoder is the faster. Jackson's, which Kafka uses, also takes blanks but insists on padding. */
     private static byte[] base64(String text) {
         try {
-            return !text.isEmpty() && text.length() % 4 == 0 ? Base64.getDecoder().decode(text) : spacedBase64(text);
+            return !text.isEmpty() && text.length() % 4 == 0
+                    ? Base64.getDecoder().decode(text)
+                    : spacedBase64(text);
         } catch (IllegalArgumentException e) {
             return spacedBase64(text);
         }

@@ -120,7 +120,7 @@ final class Samples {
             return null;
         }
         if (careless && oneIn(8)) {
-            return oneIn(4) ? new StringBuilder("built") : value(schema(1), false);
+            return oneIn(4) ? Thread.State.NEW : value(schema(1), false);
         }
         return switch (Kind.of(schema)) {
             case BOOLEAN -> oneIn(2);

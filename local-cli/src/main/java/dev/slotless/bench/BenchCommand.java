@@ -35,7 +35,8 @@ public final class BenchCommand implements Callable<Integer> {
         Cpu.requireProc();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> exiting = true));
         Console console = new Console(spec.commandLine().getOut());
-        Path logs = Checkout.root().resolve("target/bench-logs/" + ProcessHandle.current().pid());
+        Path logs = Checkout.root()
+                .resolve("target/bench-logs/" + ProcessHandle.current().pid());
         Report report = new Report(console);
         try (Workspace workspace = Workspace.create(logs);
                 Testbed testbed = new Testbed(workspace, console, plan.profile())) {

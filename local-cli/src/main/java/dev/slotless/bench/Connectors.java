@@ -26,7 +26,8 @@ final class Connectors implements AutoCloseable {
         this.testbed = testbed;
         this.topics = topics;
         connect = testbed.worker().client();
-        List<NewTopic> requests = topics.stream().map(topic -> new NewTopic(topic, 1, (short) 1)).toList();
+        List<NewTopic> requests =
+                topics.stream().map(topic -> new NewTopic(topic, 1, (short) 1)).toList();
         answer(testbed.topics().admin().createTopics(requests).all());
     }
 
@@ -53,7 +54,9 @@ final class Connectors implements AutoCloseable {
                         // The group does not exist until the task first polls.
                         .handle((groups, unknown) -> groups != null
                                 && requireNonNull(groups.get(group)).members().stream()
-                                        .anyMatch(member -> !member.assignment().topicPartitions().isEmpty()))
+                                        .anyMatch(member -> !member.assignment()
+                                                .topicPartitions()
+                                                .isEmpty()))
                         .toCompletableFuture()
                         .join());
         return name;

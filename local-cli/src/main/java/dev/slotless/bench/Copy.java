@@ -45,8 +45,8 @@ final class Copy implements AutoCloseable {
             String found = digest(destination, target(table));
             String expected = digest(source, table);
             if (!found.equals(expected)) {
-                throw new CommandFailure("Table %s differs: the source has %s, the destination %s."
-                        .formatted(table, expected, found));
+                throw new CommandFailure(
+                        "Table %s differs: the source has %s, the destination %s.".formatted(table, expected, found));
             }
         }
     }

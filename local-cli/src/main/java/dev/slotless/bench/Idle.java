@@ -14,14 +14,17 @@ record Idle(Testbed testbed) implements Experiment {
         static Counters of(List<Database> databases) {
             return new Counters(
                     databases.stream()
-                            .mapToLong(each -> QUERY.matcher(each.server.log()).results().count())
+                            .mapToLong(each ->
+                                    QUERY.matcher(each.server.log()).results().count())
                             .sum(),
                     sum(databases, "SELECT pg_snapshot_xmax(pg_current_snapshot())"),
                     sum(databases, "SELECT pg_current_wal_insert_lsn() - '0/0'"));
         }
 
         private static long sum(List<Database> databases, String query) {
-            return databases.stream().mapToLong(each -> Long.parseLong(each.text(query))).sum();
+            return databases.stream()
+                    .mapToLong(each -> Long.parseLong(each.text(query)))
+                    .sum();
         }
     }
 

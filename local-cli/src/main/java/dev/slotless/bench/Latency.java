@@ -23,7 +23,8 @@ record Latency(Testbed testbed, Tuning tuning) implements Experiment {
             });
             trial.awaitArrival(warmUp + count);
             List<Long> sent = commitMicros(trial.origin().database, "employees", warmUp);
-            List<Long> arrived = commitMicros(trial.copy().destination, trial.copy().target("employees"), warmUp);
+            List<Long> arrived =
+                    commitMicros(trial.copy().destination, trial.copy().target("employees"), warmUp);
             trial.copy().requireEqual();
             Spread delays = new Spread(IntStream.range(0, count)
                     .mapToObj(i -> (arrived.get(i) - sent.get(i)) / 1e3)

@@ -82,8 +82,10 @@ record Lineup(List<Entry> entries, List<Target> targets) {
                 List.of(ours),
                 List.of(
                         Target.value("Queries a second", Figure.QUERIES, ours).atMost(20),
-                        Target.value("Percent of a core", Figure.CPU_PERCENT, ours).atMost(2),
-                        Target.value("Writing transactions", Figure.WRITES, ours).atMost(0)));
+                        Target.value("Percent of a core", Figure.CPU_PERCENT, ours)
+                                .atMost(2),
+                        Target.value("Writing transactions", Figure.WRITES, ours)
+                                .atMost(0)));
     }
 
     static Lineup tenfold() {

@@ -6,13 +6,13 @@ import dev.slotless.cli.CommandFailure;
 import dev.slotless.cli.Console;
 import dev.slotless.config.Version;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
-import java.io.InputStream;
 import java.util.Properties;
+import java.util.stream.Stream;
 
 /** The hardware and the versions that the figures hold for. */
 final class Machine {

@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine;
 
 /** The command's options, as typed. */
 final class Options {
@@ -21,7 +21,7 @@ final class Options {
             split = ",",
             paramLabel = "MEASURE",
             description = "The measures to take: trigger, backlog, defaults, sink, snapshot, latency, latency-tuned,"
- + " idle, wide, one-row, tables, tenfold. Default: all.")
+                    + " idle, wide, one-row, tables, tenfold. Default: all.")
     private @Nullable List<String> only;
 
     @Option(
@@ -29,7 +29,7 @@ final class Options {
             split = ",",
             paramLabel = "NAME",
             description = "Whom to measure: slotless, slotless-transactions, debezium, debezium-fast-json, logical,"
- + " plain-trigger, no-trigger. Default: all.")
+                    + " plain-trigger, no-trigger. Default: all.")
     private @Nullable List<String> contenders;
 
     @Option(

@@ -17,7 +17,9 @@ final class Origin implements AutoCloseable {
 
     /** Inserts one row into each table, whose arrival shows that all before it has arrived. */
     void mark(int id) {
-        database.execute(shape.tables().stream().map(table -> shape.insert(table, id, id)).collect(joining(";")));
+        database.execute(shape.tables().stream()
+                .map(table -> shape.insert(table, id, id))
+                .collect(joining(";")));
     }
 
     /** Debezium's sink names a table after its topic, and would need a transform or tombstones off to do otherwise. */
@@ -29,7 +31,9 @@ final class Origin implements AutoCloseable {
     List<String> topics(Contender contender) {
         return contender == Contender.SLOTLESS_TRANSACTIONS
                 ? List.of(database.name + ".changes")
-                : shape.tables().stream().map(table -> database.name + ".public." + table).toList();
+                : shape.tables().stream()
+                        .map(table -> database.name + ".public." + table)
+                        .toList();
     }
 
     @Override

@@ -31,7 +31,8 @@ record Profiler(long pid, @Nullable Path file) {
         List<String> command = new ArrayList<>(List.of(jcmd.toString(), Long.toString(pid)));
         command.addAll(List.of(arguments));
         try {
-            Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+            Process process =
+                    new ProcessBuilder(command).redirectErrorStream(true).start();
             String output = process.inputReader().lines().collect(joining("\n"));
             if (process.onExit().join().exitValue() != 0) {
                 throw new CommandFailure("jcmd " + arguments[0] + " failed: " + output);

@@ -28,7 +28,8 @@ final class Report {
                 "Medians (lowest–highest) of " + measure,
                 results.table() + (judged.isEmpty() ? "" : "\n" + Console.table(judged)));
         for (List<String> row : judged) {
-            verdicts.add(Stream.concat(Stream.of(measure.toString()), row.stream()).toList());
+            verdicts.add(
+                    Stream.concat(Stream.of(measure.toString()), row.stream()).toList());
         }
     }
 

@@ -39,7 +39,8 @@ record Shape(List<String> tables, String columns, String values, String update, 
     }
 
     static Shape manyTables(int count) {
-        return employees(IntStream.range(0, count).mapToObj(i -> "employees_" + i).toList(), 20);
+        return employees(
+                IntStream.range(0, count).mapToObj(i -> "employees_" + i).toList(), 20);
     }
 
     private static Shape employees(List<String> tables, int transactionRows) {
@@ -59,8 +60,7 @@ record Shape(List<String> tables, String columns, String values, String update, 
             columns.add("c" + i + " " + column.get(0));
             values.add(column.get(1).replace("#", "-" + i + "-"));
         }
-        return new Shape(
-                List.of("wide"), String.join(", ", columns), String.join(", ", values), "c0 = c0 + 1", 1000);
+        return new Shape(List.of("wide"), String.join(", ", columns), String.join(", ", values), "c0 = c0 + 1", 1000);
     }
 
     /** Rows stay out of TOAST, where the log would spare an update its unchanged values. */

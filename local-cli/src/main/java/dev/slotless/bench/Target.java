@@ -7,7 +7,13 @@ import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** A median, or the ratio of two, and the bounds that it is meant to keep. */
-record Target(String label, Figure figure, Entry subject, @Nullable Entry yardstick, double least, double most) {
+record Target(
+        String label,
+        Figure figure,
+        Entry subject,
+        @Nullable Entry yardstick,
+        double least,
+        double most) {
     /** With no bounds yet, so that it is only reported. */
     static Target ratio(String what, Figure figure, Entry subject, Entry yardstick) {
         String label = "%s, %s / %s".formatted(what, subject.contender(), yardstick.contender());

@@ -17,7 +17,8 @@ class SpreadTest {
 
     @Test
     void aPercentileIsTheValueOfTheNearestRank() {
-        Spread spread = new Spread(IntStream.range(0, 150).mapToObj(i -> 150.0 - i).toList());
+        Spread spread =
+                new Spread(IntStream.range(0, 150).mapToObj(i -> 150.0 - i).toList());
 
         assertThat(Stream.of(0, 50, 99, 100).map(spread::percentile)).containsExactly(1.0, 75.0, 149.0, 150.0);
     }

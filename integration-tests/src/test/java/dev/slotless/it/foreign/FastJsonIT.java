@@ -14,7 +14,10 @@ import org.junit.jupiter.api.Test;
 /** Our converter in a worker that finds it in both archives, for a connector of ours and one of another plugin. */
 class FastJsonIT extends DebeziumTestBase {
     private static final LocalPostgres SERVER = new LocalPostgres(
-            Stack.WORKSPACE, "fast-json", PostgresBinaries.configured(), Map.of("fsync", "off", "wal_level", "logical"));
+            Stack.WORKSPACE,
+            "fast-json",
+            PostgresBinaries.configured(),
+            Map.of("fsync", "off", "wal_level", "logical"));
     private static final String TABLE =
             "CREATE TABLE t (id int PRIMARY KEY, name text, pay numeric(10,2), ratio double precision)";
 
@@ -32,7 +35,10 @@ class FastJsonIT extends DebeziumTestBase {
         settings.put("plugin.name", "pgoutput");
 
         pipeline.startSource(converting(debezium("io.debezium.connector.postgresql.PostgresConnector", settings)));
-        assertThat(pipeline.awaitRecords(pipeline.topic("t"), 2).get(0).headers().values())
+        assertThat(pipeline.awaitRecords(pipeline.topic("t"), 2)
+                        .get(0)
+                        .headers()
+                        .values())
                 .isNotEmpty()
                 .allMatch(header -> header.startsWith("{\"schema\":"));
         pipeline.startSink(converting(Map.of()));

@@ -52,7 +52,8 @@ class NetChangesTest {
         List<UniqueIndex> indexes = List.of(new UniqueIndex("t_pkey", Set.of("id"), unique));
         Table table = new Table(new TableName("public", "t"), 1, Map.of(), indexes, List.of(), rules);
         NetChanges net = new NetChanges(new Binding(table, List.of(column(1, "id"), column(2, "v")), List.of(0)));
-        for (char code : operations.toCharArray()) {
+        for (int i = 0; i < operations.length(); i++) {
+            char code = operations.charAt(i);
             net.add(Operation.of(String.valueOf(code)).orElseThrow(), code != 'd', List.of("1", "a"));
         }
         return net.writes();
