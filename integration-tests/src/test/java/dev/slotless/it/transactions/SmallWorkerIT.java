@@ -1,5 +1,6 @@
 package dev.slotless.it.transactions;
 
+import dev.slotless.it.capture.DbaScript;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.LocalWorker;
@@ -30,13 +31,14 @@ class SmallWorkerIT {
     /** At any size, the rows' text alone is more than the heap. */
     private static final int WIDTH = 280_000_000 / ROWS;
 
-    /** The accounts come first in a snapshot, and their zones last. */
+    /** A snapshot takes older tables first: the accounts, and then their zones. */
     private static final String BANK = """
-            CREATE TABLE zone (id int PRIMARY KEY);
-            CREATE TABLE checking (id int PRIMARY KEY, zone int REFERENCES zone ON DELETE CASCADE, balance int);
-            CREATE TABLE savings (
-                id int PRIMARY KEY, zone int REFERENCES zone DEFERRABLE INITIALLY DEFERRED, balance int);
+            CREATE TABLE checking (id int PRIMARY KEY, zone int, balance int);
+            CREATE TABLE savings (id int PRIMARY KEY, zone int, balance int);
             CREATE TABLE transit (id serial PRIMARY KEY, account int REFERENCES checking, balance int);
+            CREATE TABLE zone (id int PRIMARY KEY);
+            ALTER TABLE checking ADD FOREIGN KEY (zone) REFERENCES zone ON DELETE CASCADE;
+            ALTER TABLE savings ADD FOREIGN KEY (zone) REFERENCES zone DEFERRABLE INITIALLY DEFERRED;
             COMMENT ON CONSTRAINT checking_zone_fkey ON checking IS 'it''s kept'""";
 
     private static final String TRANSFER = """
@@ -115,6 +117,8 @@ class SmallWorkerIT {
                 INSERT INTO savings SELECT generate_series(1, 30), 1, 100""");
         Map<String, String> sink =
                 Setup.with(Examples.settings("transactions-sink"), "topics", topic, "batch.size", "2");
+        // The writers would otherwise keep a table from getting its triggers, and so change the order.
+        DbaScript.install(source, Map.of());
         Repeating one = new Repeating(source, connection -> Sql.script(connection, TRANSFER));
         Repeating another = new Repeating(source, connection -> Sql.script(connection, TRANSFER));
         try (one;
