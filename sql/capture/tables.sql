@@ -67,6 +67,10 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_readers (
     delivered_window   bigint NOT NULL DEFAULT 0, -- all up to its end is in Kafka, ...
     delivered_position text,                      -- ... as of the stored offset with this position
 
+    published_window   bigint NOT NULL DEFAULT 0, -- Kafka has acknowledged all up to its end, ...
+    published_position text,                      -- ... and this record; both are reported once a second
+    snapshots_done     bigint NOT NULL DEFAULT 0, -- the last request that Kafka has acknowledged, ...
+    snapshot_rows      bigint NOT NULL DEFAULT 0, -- ... and the rows of the next
     run        bigint NOT NULL DEFAULT 0, -- rises with each start of a task
     run_offset jsonb,                     -- the last offset that the latest run is known to stand on
 
@@ -94,6 +98,17 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_subscriptions (
     UNIQUE (lead_id, table_id)
 );
 
+-- How far a task has filled each Kafka partition. Beside the sink's checkpoints, that gives the lag without a broker.
+CREATE TABLE IF NOT EXISTS slotless.cdc_partitions (
+    reader_id       integer NOT NULL REFERENCES slotless.cdc_readers ON DELETE CASCADE,
+    topic           text    NOT NULL,
+    kafka_partition integer NOT NULL,
+    end_offset      bigint  NOT NULL,
+    offsets         bigint[]      NOT NULL, -- a rising sample, ...
+    changed_at      timestamptz[] NOT NULL, -- ... and when the change at each was made
+    PRIMARY KEY (reader_id, topic, kafka_partition)
+) WITH (fillfactor = 50);
+
 -- What connectors have found to be missing from the log. A gap is open until a remedy is applied.
 CREATE TABLE IF NOT EXISTS slotless.cdc_gaps (
     gap_id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -111,6 +126,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_snapshots (
     table_id     integer NOT NULL REFERENCES slotless.cdc_tables,
     partition_id oid,              -- only this leaf
     clear        boolean NOT NULL, -- a truncate record goes first
+    keys         jsonb,            -- only these, as [{column: text}]: each row, or a delete if there is none
     reason       text    NOT NULL,
     txid         xid8,             -- the transaction that caused it, so that a replay asks only once
     created_at   timestamptz NOT NULL DEFAULT pg_catalog.now(),

@@ -31,6 +31,8 @@ BEGIN
         WHERE reader_id = p_reader_id AND first_window < v_horizon AND delivered_window >= v_horizon;
         DELETE FROM slotless.cdc_windows
         WHERE FOUND AND reader_id = p_reader_id AND window_id >= v_reader.first_window AND window_id < v_horizon;
+        UPDATE slotless.cdc_snapshots SET keys = '[]'
+        WHERE reader_id = p_reader_id AND keys <> '[]' AND request_id <= (v_reader.run_offset ->> 'snapshots_done')::bigint;
     END IF;
 
     IF NOT pg_try_advisory_xact_lock('slotless.cdc_pruning'::regclass::oid::integer, 0) THEN
@@ -166,6 +168,7 @@ BEGIN
     END IF;
     SELECT greatest(max(window_id), p_after) INTO p_after FROM slotless.cdc_windows WHERE reader_id = p_reader_id;
     DELETE FROM slotless.cdc_windows WHERE reader_id = p_reader_id;
+    DELETE FROM slotless.cdc_partitions WHERE reader_id = p_reader_id;
     v_window := slotless.add_first_window(p_reader_id, p_after);
     UPDATE slotless.cdc_readers
     SET stream = p_stream, origin_window = v_window, start_over = false, selection = '', seam = NULL, run_offset = NULL

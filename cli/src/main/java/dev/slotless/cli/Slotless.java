@@ -1,5 +1,9 @@
 package dev.slotless.cli;
 
+import dev.slotless.cli.cutover.CutoverCommand;
+import dev.slotless.cli.status.StatusCommand;
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.verify.VerifyCommand;
 import dev.slotless.config.Version;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -7,17 +11,18 @@ import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 
-/** The entry point. Exits with 0 on success, 1 on failure and 2 on a wrong command line. */
+/** The entry point. Exits with 0 if all is well, 1 if not, and 2 if it could not tell or the command line is wrong. */
 @Command(
         name = "slotless",
         description = "Change data capture for PostgreSQL on Kafka Connect, without a replication slot.",
         mixinStandardHelpOptions = true,
         versionProvider = Slotless.Release.class,
         scope = ScopeType.INHERIT,
-        subcommands = {SqlCommand.class})
+        subcommands = {StatusCommand.class, VerifyCommand.class, CutoverCommand.class, SqlCommand.class})
 public final class Slotless {
     private Slotless() {}
 
@@ -38,16 +43,25 @@ public final class Slotless {
         for (Object command : further) {
             commands.addSubcommand(command);
         }
-        return commands.setExecutionExceptionHandler(Slotless::report);
+        return commands.setExecutionExceptionHandler(Slotless::report).setParameterExceptionHandler(Slotless::reject);
+    }
+
+    private static int reject(ParameterException e, String[] arguments) {
+        CommandLine command = e.getCommandLine();
+        command.getErr()
+                .println("slotless: " + e.getMessage() + " (see "
+                        + command.getCommandSpec().qualifiedName() + " --help)");
+        return CommandFailure.COULD_NOT_CHECK;
     }
 
     /** Only a bug deserves a stack trace. */
-    private static int report(Exception e, CommandLine command, ParseResult parsed) throws Exception {
-        if (!(e instanceof CommandFailure)) {
-            throw e;
+    private static int report(Exception e, CommandLine command, ParseResult parsed) {
+        if (e instanceof CommandFailure failure) {
+            command.getErr().println("slotless: " + e.getMessage());
+            return failure.exitCode();
         }
-        command.getErr().println("slotless: " + e.getMessage());
-        return 1;
+        e.printStackTrace(command.getErr());
+        return CommandFailure.COULD_NOT_CHECK;
     }
 
     static final class Release implements CommandLine.IVersionProvider {

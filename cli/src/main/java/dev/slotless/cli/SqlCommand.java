@@ -1,5 +1,6 @@
 package dev.slotless.cli;
 
+import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.source.SlotlessSourceConnector;
 import dev.slotless.source.install.Scripts;
 import java.io.PrintWriter;

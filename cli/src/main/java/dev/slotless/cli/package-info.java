@@ -1,4 +1,4 @@
-/** The commands that need no checkout, and what all commands share. */
+/** The command line, with the commands that need no checkout. */
 @NullMarked
 package dev.slotless.cli;
 

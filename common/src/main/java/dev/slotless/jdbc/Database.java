@@ -3,6 +3,7 @@ package dev.slotless.jdbc;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +77,14 @@ public final class Database {
         if (password != null) {
             properties.setProperty("password", password);
         }
+    }
+
+    /** The same database for a session that must not be taken for a task's. */
+    public Database named(String applicationName) {
+        Map<String, String> settings = new HashMap<>();
+        properties.stringPropertyNames().forEach(key -> settings.put(key, properties.getProperty(key)));
+        settings.put("ApplicationName", applicationName);
+        return new Database(url, settings.get("user"), settings.get("password"), applicationName, settings);
     }
 
     public static boolean isUrl(String url) {

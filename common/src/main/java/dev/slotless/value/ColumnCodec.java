@@ -35,6 +35,11 @@ public final class ColumnCodec {
         return schema;
     }
 
+    /** The text that stands in where a required field has no value. */
+    public String zero() {
+        return mapping.zero();
+    }
+
     /** Never throws: text that the schema has no value for is null, or the type's zero where null is not allowed. */
     public Encoded encode(String text) {
         try {

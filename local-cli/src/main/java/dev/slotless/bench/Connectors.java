@@ -3,7 +3,7 @@ package dev.slotless.bench;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.cluster.ClusterException;
 import dev.slotless.cluster.ConnectClient;
 import java.util.ArrayList;

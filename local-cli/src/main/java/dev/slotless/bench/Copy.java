@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

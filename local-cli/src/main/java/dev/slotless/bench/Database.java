@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.cluster.LocalPostgres;
 import dev.slotless.cluster.Wait;
 import java.sql.Connection;

@@ -2,8 +2,8 @@ package dev.slotless.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.slotless.cli.CommandFailure;
-import dev.slotless.cli.Console;
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.Console;
 import dev.slotless.config.Version;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailure;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;

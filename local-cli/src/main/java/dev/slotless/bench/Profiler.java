@@ -2,7 +2,7 @@ package dev.slotless.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailure;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.Console;
+import dev.slotless.cli.terminal.Console;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.slotless.bench;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.slotless.cli.Console;
+import dev.slotless.cli.terminal.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.LocalKafka;
 import dev.slotless.cluster.LocalPostgres;

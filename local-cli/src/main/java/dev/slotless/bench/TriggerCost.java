@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.source.install.Scripts;
 import java.sql.PreparedStatement;
 import java.util.EnumMap;

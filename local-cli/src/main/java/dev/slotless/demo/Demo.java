@@ -2,9 +2,9 @@ package dev.slotless.demo;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.slotless.cli.CommandFailure;
 import dev.slotless.cli.ConnectorFile;
-import dev.slotless.cli.Console;
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.Wait;
 import dev.slotless.jdbc.Sql;

@@ -1,7 +1,7 @@
 package dev.slotless.demo;
 
-import dev.slotless.cli.CommandFailure;
-import dev.slotless.cli.Console;
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.ClusterException;
 import dev.slotless.cluster.PostgresBinaries;

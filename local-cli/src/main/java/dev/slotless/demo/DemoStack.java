@@ -1,6 +1,6 @@
 package dev.slotless.demo;
 
-import dev.slotless.cli.Console;
+import dev.slotless.cli.terminal.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.ConnectClient;
 import dev.slotless.cluster.LocalKafka;

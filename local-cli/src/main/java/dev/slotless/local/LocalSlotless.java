@@ -1,8 +1,8 @@
 package dev.slotless.local;
 
 import dev.slotless.bench.BenchCommand;
-import dev.slotless.cli.CommandFailure;
 import dev.slotless.cli.Slotless;
+import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.cluster.ClusterException;
 import dev.slotless.demo.DemoCommand;
 import picocli.CommandLine;

@@ -3,7 +3,7 @@ package dev.slotless.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.slotless.cli.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.cluster.LocalPostgres;
 import dev.slotless.cluster.PostgresBinaries;
 import dev.slotless.cluster.Workspace;

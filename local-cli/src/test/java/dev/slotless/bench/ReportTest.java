@@ -2,7 +2,7 @@ package dev.slotless.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.cli.Console;
+import dev.slotless.cli.terminal.Console;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;

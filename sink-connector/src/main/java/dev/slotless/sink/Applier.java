@@ -70,10 +70,10 @@ final class Applier implements AutoCloseable {
     private final Trust trust = new Trust();
     private Deadline nextReview = Deadline.in(REVIEW_INTERVAL);
 
-    Applier(SinkConfig config, Assignment assignment, Destination destination) {
+    Applier(SinkConfig config, Assignment assignment, Destination destination, SinkMeters meters) {
         this.assignment = assignment;
         this.destination = destination;
-        writer = new Writer(config.strict());
+        writer = new Writer(config.strict(), meters.healed);
         schemaless = SchemalessSettings.rows(config);
         Partitions partitions = new Partitions(config.connectorName());
         foreign = new ForeignChanges(partitions, config.keepsNulls());

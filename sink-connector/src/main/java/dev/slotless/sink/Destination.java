@@ -8,6 +8,7 @@ import dev.slotless.sink.checkpoint.CheckpointTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +45,7 @@ final class Destination implements AutoCloseable {
     private final Database database;
     private final String begin;
     private volatile @Nullable Connection connection;
+    private final LongAdder connects = new LongAdder();
     private boolean begun;
     /** Null while the server keeps no plans. */
     private @Nullable Deadline plansExpire;
@@ -115,6 +117,10 @@ final class Destination implements AutoCloseable {
         }
     }
 
+    long reconnects() {
+        return Math.max(0, connects.sum() - 1);
+    }
+
     /** Known once a transaction has begun. */
     String defaultSchema() {
         return defaultSchema;
@@ -139,6 +145,7 @@ final class Destination implements AutoCloseable {
             throw e;
         }
         connection = fresh;
+        connects.increment();
         return fresh;
     }
 

@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -23,12 +24,14 @@ final class Isolator {
     private static final Logger LOG = LoggerFactory.getLogger(Isolator.class);
 
     private final Applier applier;
+    private final LongAdder count;
     private final @Nullable ErrantRecordReporter deadLetters;
 
     /** The same objects are written again after an outage, and this one is in the queue already. */
     private @Nullable SinkRecord reported;
 
-    Isolator(Applier applier, @Nullable ErrantRecordReporter deadLetters) {
+    Isolator(Applier applier, @Nullable ErrantRecordReporter deadLetters, LongAdder count) {
+        this.count = count;
         this.applier = applier;
         this.deadLetters = deadLetters;
     }
@@ -93,6 +96,7 @@ final class Isolator {
                 throw refusal;
             }
             reported = record;
+            count.increment();
             LOG.warn("Sent a record to the dead-letter queue. {}", refusal.getMessage());
         }
         applier.pass(record);

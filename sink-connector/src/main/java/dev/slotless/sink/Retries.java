@@ -7,6 +7,7 @@ import dev.slotless.sink.checkpoint.Fenced;
 import dev.slotless.sink.write.Refusals;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.SinkTaskContext;
@@ -30,10 +31,12 @@ final class Retries {
     private final String database;
     private final int maxRetries;
     private final Backoff backoff;
+    private final LongAdder count;
     private @Nullable Deadline due;
     private @Nullable Deadline revocation;
 
-    Retries(SinkConfig config, SinkTaskContext context) {
+    Retries(SinkConfig config, SinkTaskContext context, LongAdder count) {
+        this.count = count;
         this.context = context;
         database = config.database().toString();
         maxRetries = config.maxRetries();
@@ -100,6 +103,7 @@ final class Retries {
     }
 
     private RetriableException retryIn(long millis, String problem) {
+        count.increment();
         due = Deadline.in(Duration.ofMillis(millis));
         context.timeout(millis);
         LOG.warn("{}. Trying again in {} ms.", problem, millis);

@@ -23,10 +23,11 @@ import org.apache.kafka.common.config.ConfigDef.Width;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.connect.sink.SinkConnector;
+import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 
 /** The sink's settings. */
-final class SinkConfig extends AbstractConfig {
+public final class SinkConfig extends AbstractConfig {
     private static final String CONNECTION_PREFIX = "connection.";
 
     static final String URL = CONNECTION_PREFIX + "url";
@@ -44,6 +45,9 @@ final class SinkConfig extends AbstractConfig {
 
     private static final String DEAD_LETTER_TOPIC = "errors.deadletterqueue.topic.name";
 
+    /** The connector gives each task its number under this key. */
+    static final String TASK = "slotless.task";
+
     static final int UNLIMITED = -1;
 
     enum ApplyMode {
@@ -51,7 +55,7 @@ final class SinkConfig extends AbstractConfig {
         TRANSACTIONS
     }
 
-    SinkConfig(Map<String, String> settings) {
+    public SinkConfig(Map<String, String> settings) {
         super(definition(), OtherSinks.read(settings).accepted(), false);
     }
 
@@ -240,7 +244,12 @@ final class SinkConfig extends AbstractConfig {
         return frameworkSetting("name");
     }
 
-    Database database() {
+    /** From 0. */
+    int task() {
+        return frameworkSetting(TASK).isEmpty() ? 0 : Integer.parseInt(frameworkSetting(TASK));
+    }
+
+    public Database database() {
         Map<String, Object> driver = new HashMap<>(originalsWithPrefix(CONNECTION_PREFIX));
         List.of(URL, USERNAME, PASSWORD).forEach(key -> driver.remove(key.substring(CONNECTION_PREFIX.length())));
         Password password = getPassword(PASSWORD);
@@ -265,6 +274,11 @@ final class SinkConfig extends AbstractConfig {
                 .toList();
     }
 
+    public boolean subscribesTo(String topic) {
+        String regex = frameworkSetting(SinkTask.TOPICS_REGEX_CONFIG).strip();
+        return regex.isEmpty() ? topics().contains(topic) : topic.matches(regex);
+    }
+
     boolean wholeTransactions() {
         return new Choice<>(ApplyMode.class).parse(APPLY_MODE, getString(APPLY_MODE)) == ApplyMode.TRANSACTIONS;
     }
@@ -273,11 +287,11 @@ final class SinkConfig extends AbstractConfig {
         return new Choice<>(ForeignKeys.Policy.class).parse(ForeignKeys.SETTING, getString(ForeignKeys.SETTING));
     }
 
-    TableNameFormat tableNameFormat() {
+    public TableNameFormat tableNameFormat() {
         return new TableNameFormat(getString(TABLE_NAME_FORMAT));
     }
 
-    Mode schemaEvolution() {
+    public Mode schemaEvolution() {
         return new Choice<>(Mode.class).parse(SCHEMA_EVOLUTION, getString(SCHEMA_EVOLUTION));
     }
 

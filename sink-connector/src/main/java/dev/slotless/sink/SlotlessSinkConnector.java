@@ -4,22 +4,26 @@ import dev.slotless.config.BadSetting;
 import dev.slotless.config.Validation;
 import dev.slotless.config.Version;
 import dev.slotless.jdbc.Failure;
+import dev.slotless.metrics.Meters;
 import dev.slotless.sink.checkpoint.OffsetRequests;
 import dev.slotless.sink.gap.BrokerSettings;
 import java.sql.SQLException;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
+import org.jspecify.annotations.Nullable;
 
 /** Applies change records to PostgreSQL, each once, with a checkpoint in the same transaction. */
 public final class SlotlessSinkConnector extends SinkConnector {
     private Map<String, String> settings = Map.of();
+    private @Nullable Meters meters;
 
     @Override
     public String version() {
@@ -53,6 +57,7 @@ public final class SlotlessSinkConnector extends SinkConnector {
     @Override
     public void start(Map<String, String> given) {
         settings = given;
+        meters = SinkMeters.registerConnector(new SinkConfig(given));
     }
 
     @Override
@@ -63,7 +68,15 @@ public final class SlotlessSinkConnector extends SinkConnector {
     @Override
     public List<Map<String, String>> taskConfigs(int maxTasks) {
         // A single task is given every partition, and so sees for itself if there is more than one.
-        return Collections.nCopies(new SinkConfig(settings).wholeTransactions() ? 1 : maxTasks, settings);
+        return IntStream.range(0, new SinkConfig(settings).wholeTransactions() ? 1 : maxTasks)
+                .mapToObj(this::taskConfig)
+                .toList();
+    }
+
+    private Map<String, String> taskConfig(int number) {
+        Map<String, String> config = new HashMap<>(settings);
+        config.put(SinkConfig.TASK, Integer.toString(number));
+        return config;
     }
 
     @Override
@@ -79,5 +92,9 @@ public final class SlotlessSinkConnector extends SinkConnector {
     }
 
     @Override
-    public void stop() {}
+    public void stop() {
+        if (meters != null) {
+            meters.close();
+        }
+    }
 }

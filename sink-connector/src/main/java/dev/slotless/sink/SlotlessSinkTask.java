@@ -2,6 +2,7 @@ package dev.slotless.sink;
 
 import dev.slotless.config.Version;
 import dev.slotless.jdbc.Failure;
+import dev.slotless.metrics.Meters;
 import dev.slotless.sink.checkpoint.Assignment;
 import dev.slotless.sink.checkpoint.Fenced;
 import java.sql.SQLException;
@@ -23,6 +24,8 @@ public final class SlotlessSinkTask extends SinkTask {
     private static final Logger LOG = LoggerFactory.getLogger(SlotlessSinkTask.class);
 
     private final Assignment assignment = new Assignment();
+    private final SinkMeters counts = new SinkMeters();
+    private Meters meters;
     private Applier applier;
     private Isolator isolator;
     private @Nullable TransactionApplier transactions;
@@ -46,17 +49,19 @@ public final class SlotlessSinkTask extends SinkTask {
         SinkConfig config = new SinkConfig(settings);
         Destination destination = new Destination(config);
         background = new Background(destination::abort);
-        applier = new Applier(config, assignment, destination);
+        applier = new Applier(config, assignment, destination, counts);
         TransactionRules.check(config);
         config.requireNoLoss();
-        isolator = new Isolator(applier, config.deadLetters() ? context.errantRecordReporter() : null);
-        retries = new Retries(config, context);
+        isolator =
+                new Isolator(applier, config.deadLetters() ? context.errantRecordReporter() : null, counts.deadLetters);
+        retries = new Retries(config, context, counts.retries);
         if (config.wholeTransactions()) {
-            transactions = new TransactionApplier(config, assignment, destination, retries::progressed);
+            transactions = new TransactionApplier(config, assignment, destination, counts, retries::progressed);
         }
         guard = new GapGuard(config, assignment, destination, this::giveWay);
         offsetCommits = new OffsetCommits(context);
         batchSize = config.batchSize();
+        meters = counts.register(config, assignment, destination);
         // The first poll would otherwise last until a record comes, and keep a stale lag on show.
         offsetCommits.hurry();
     }
@@ -118,6 +123,7 @@ public final class SlotlessSinkTask extends SinkTask {
     }
 
     private void write(List<SinkRecord> records) throws SQLException {
+        counts.delivered(records, isSettled() && (transactions == null || !transactions.isRecovering()));
         applier.claim();
         guard.examine(records.stream().filter(assignment::awaits).toList());
         apply(records.stream().filter(assignment::awaits).toList());
@@ -132,6 +138,7 @@ public final class SlotlessSinkTask extends SinkTask {
         }
         int from = 0;
         while (from < records.size()) {
+            long start = System.nanoTime();
             int to = from + Math.min(batchSize, records.size() - from);
             if (transactions == null) {
                 isolator.apply(records.subList(from, to));
@@ -139,6 +146,7 @@ public final class SlotlessSinkTask extends SinkTask {
             } else {
                 transactions.apply(records.subList(from, to));
             }
+            counts.batches.ended(start);
             from = to;
         }
     }
@@ -199,6 +207,9 @@ public final class SlotlessSinkTask extends SinkTask {
         }
         if (guard != null) {
             guard.close();
+        }
+        if (meters != null) {
+            meters.close();
         }
     }
 }

@@ -71,7 +71,8 @@ final class TransactionApplier {
     private Attempt attempt = new Attempt(false);
     private boolean recovering;
 
-    TransactionApplier(SinkConfig config, Assignment assignment, Destination destination, Runnable onCommit) {
+    TransactionApplier(
+            SinkConfig config, Assignment assignment, Destination destination, SinkMeters meters, Runnable onCommit) {
         this.config = config;
         this.assignment = assignment;
         this.destination = destination;
@@ -81,7 +82,7 @@ final class TransactionApplier {
         foreignKeys = new ForeignKeys(config.connectorName(), config.foreignKeys());
         tableNames = config.tableNameFormat();
         schemaless = SchemalessSettings.rows(config);
-        audit = new Audit(config.strict());
+        audit = new Audit(config.strict(), meters.healed);
         evolution = newEvolution();
     }
 
@@ -193,6 +194,7 @@ final class TransactionApplier {
             }
         }
         current.checkpoint.advanceTo(piece.nextOffset());
+        current.checkpoint.dropped(cutter.takeReplays());
         if (current.changed && attempt.isExclusive()) {
             current.writer.makeWayForDdl();
         }

@@ -3,11 +3,13 @@ package dev.slotless.source;
 import dev.slotless.config.BadSetting;
 import dev.slotless.config.Validation;
 import dev.slotless.config.Version;
+import dev.slotless.metrics.Meters;
 import dev.slotless.source.config.DebeziumSettings;
 import dev.slotless.source.config.Keys;
 import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.install.Preflight;
+import dev.slotless.source.monitor.SourceMeters;
 import dev.slotless.source.publish.Offset;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +31,7 @@ public final class SlotlessSourceConnector extends SourceConnector {
 
     private Map<String, String> settings = Map.of();
     private boolean oneTask;
+    private @Nullable Meters meters;
 
     @Override
     public String version() {
@@ -57,7 +60,9 @@ public final class SlotlessSourceConnector extends SourceConnector {
     @Override
     public void start(Map<String, String> given) {
         settings = given;
-        oneTask = new SourceConfig(given).needsOneTask();
+        SourceConfig config = new SourceConfig(given);
+        oneTask = config.needsOneTask();
+        meters = SourceMeters.registerConnector(config);
         List<String> ignored = DebeziumSettings.ignored(given);
         if (!ignored.isEmpty()) {
             LOG.warn(
@@ -108,5 +113,9 @@ public final class SlotlessSourceConnector extends SourceConnector {
     }
 
     @Override
-    public void stop() {}
+    public void stop() {
+        if (meters != null) {
+            meters.close();
+        }
+    }
 }

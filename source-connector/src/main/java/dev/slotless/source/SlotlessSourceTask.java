@@ -1,8 +1,10 @@
 package dev.slotless.source;
 
 import dev.slotless.config.Version;
+import dev.slotless.metrics.Meters;
 import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.monitor.SourceMeters;
 import dev.slotless.source.publish.Deliveries;
 import dev.slotless.source.publish.Offset;
 import dev.slotless.source.publish.Outlet;
@@ -20,7 +22,7 @@ public final class SlotlessSourceTask extends SourceTask {
     /** How long a pause or a stop can have to wait for a poll. */
     private static final Duration POLL_PATIENCE = Duration.ofMillis(200);
 
-    private record Parts(OffsetStore store, Deliveries deliveries, Outlet outlet, Reader reader) {}
+    private record Parts(OffsetStore store, Deliveries deliveries, Outlet outlet, Reader reader, Meters meters) {}
 
     private volatile @Nullable Parts parts;
 
@@ -37,7 +39,13 @@ public final class SlotlessSourceTask extends SourceTask {
         Deliveries deliveries = new Deliveries(Offset.partition(config.topicPrefix(), lane.number()));
         deliveries.stored(store.read(lane.number()));
         Outlet outlet = new Outlet(config, deliveries);
-        parts = new Parts(store, deliveries, outlet, Reader.start(config, lane, store::read, outlet, deliveries));
+        SourceMeters counts = new SourceMeters();
+        Reader reader = Reader.start(config, lane, store::read, outlet, deliveries, counts);
+        Meters meters = counts.register(
+                config.connectorName(),
+                lane.number(),
+                () -> deliveries.acknowledged().map(Offset::position));
+        parts = new Parts(store, deliveries, outlet, reader, meters);
     }
 
     @Override
@@ -46,12 +54,11 @@ public final class SlotlessSourceTask extends SourceTask {
         return running == null ? null : running.outlet().take(POLL_PATIENCE);
     }
 
-    /** Without metadata, a transform has dropped the record, and its offset will never be stored. */
     @Override
     public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
         Parts running = parts;
         if (running != null) {
-            running.deliveries().answered(record, metadata != null);
+            running.deliveries().answered(record, metadata);
         }
     }
 
@@ -67,6 +74,7 @@ public final class SlotlessSourceTask extends SourceTask {
     public void stop() {
         Parts running = parts;
         if (running != null) {
+            running.meters().close();
             running.reader().close();
             running.store().close();
             running.outlet().reportUnanswered();

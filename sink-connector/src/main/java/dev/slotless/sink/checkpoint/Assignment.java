@@ -3,6 +3,7 @@ package dev.slotless.sink.checkpoint;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -39,6 +40,8 @@ public final class Assignment {
     }
 
     private final Map<TopicPartition, State> states = new HashMap<>();
+    private final Tally tally = new Tally();
+    private volatile long lastEvent;
 
     /** Transforms can rename a record's topic, and the checkpoint counts in the one that was read. */
     public static TopicPartition partitionOf(SinkRecord record) {
@@ -184,11 +187,23 @@ public final class Assignment {
     /** Call this only once the checkpoints have committed. */
     public void committed(Map<TopicPartition, Checkpoint> checkpoints) {
         checkpoints.forEach((partition, checkpoint) -> {
+            tally.take(checkpoint.tally());
+            lastEvent = Math.max(lastEvent, Objects.requireNonNullElse(checkpoint.lastEvent(), 0L));
             State state = reading(partition);
             if (state != null) {
                 state.applied = checkpoint.nextOffset();
             }
         });
+    }
+
+    /** Of all that was committed. */
+    public Tally tally() {
+        return tally;
+    }
+
+    /** The greatest event id that was committed, or 0. */
+    public long lastEvent() {
+        return lastEvent;
     }
 
     /** The epoch of each partition that is being read. */

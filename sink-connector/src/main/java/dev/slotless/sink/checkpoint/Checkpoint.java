@@ -16,6 +16,7 @@ public final class Checkpoint {
 
     private final long epoch;
     private final Map<String, Position> positions = new HashMap<>();
+    private final Tally tally = new Tally();
     private long nextOffset;
     private @Nullable Long lastEvent;
     private @Nullable String topicId;
@@ -80,6 +81,21 @@ public final class Checkpoint {
 
     /** Takes note of a change, and returns it unless it is a replay of one that has been applied. */
     public Optional<Change> admit(Change change) {
+        Optional<Change> admitted = judge(change);
+        if (admitted.isPresent()) {
+            tally.admitted(change.event().operation());
+        } else {
+            tally.dropped(1);
+        }
+        return admitted;
+    }
+
+    /** Counts replays that were dropped before they got here. */
+    public void dropped(int replays) {
+        tally.dropped(replays);
+    }
+
+    private Optional<Change> judge(Change change) {
         Sequence sequence = change.event().sequence();
         if (sequence == null) {
             return Optional.of(change);
@@ -116,6 +132,10 @@ public final class Checkpoint {
     @Nullable
     Long unsureWindow() {
         return unsureWindow;
+    }
+
+    Tally tally() {
+        return tally;
     }
 
     long epoch() {

@@ -42,6 +42,9 @@ public final class GapTable {
             SELECT true FROM cdc_gaps WHERE connector_name = ? AND detail = ? AND acknowledged_at IS NOT NULL
             """;
 
+    private static final String UNACKNOWLEDGED =
+            "SELECT * FROM cdc_gaps WHERE connector_name = ? AND acknowledged_at IS NULL ORDER BY detected_at";
+
     private record Stored(Gap gap, boolean acknowledged) {}
 
     private final String connector;
@@ -99,6 +102,13 @@ public final class GapTable {
             LOG.info("Going on past an acknowledged gap. {}", gap);
         }
         return !acknowledged.isEmpty();
+    }
+
+    /** The open ones, oldest first. None before a task has made its tables. */
+    public List<Gap> unacknowledged(Connection connection) throws SQLException {
+        return Sql.test(connection, "SELECT to_regclass('cdc_gaps') IS NOT NULL")
+                ? Sql.list(connection, UNACKNOWLEDGED, row -> read(row).gap(), connector)
+                : List.of();
     }
 
     boolean isAcknowledged(Connection connection, String detail) throws SQLException {

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Audit {
     private final boolean strict;
-    private final Healed healed = new Healed();
+    private final Healed healed;
 
-    public Audit(boolean strict) {
+    public Audit(boolean strict, LongAdder healedRows) {
+        healed = new Healed(healedRows);
         this.strict = strict;
     }
 

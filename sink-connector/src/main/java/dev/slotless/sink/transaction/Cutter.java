@@ -19,6 +19,7 @@ public final class Cutter {
     private final List<Entry> entries = new ArrayList<>();
     private @Nullable Sequence newest;
     private End end = End.TRANSACTION;
+    private int replays;
     private boolean loading = true;
 
     /**
@@ -34,6 +35,7 @@ public final class Cutter {
             return;
         }
         if (change == null || sequence == null || isReplay(sequence)) {
+            replays += change == null ? 0 : 1;
             entries.add(new Entry(record, null, end, loading));
             return;
         }
@@ -81,6 +83,13 @@ public final class Cutter {
             }
         }
         return Optional.empty();
+    }
+
+    /** How many replays it has dropped since it was last asked. */
+    public int takeReplays() {
+        int taken = replays;
+        replays = 0;
+        return taken;
     }
 
     public boolean isEmpty() {

@@ -3,6 +3,7 @@ package dev.slotless.sink.write;
 import dev.slotless.jdbc.TableName;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -11,7 +12,11 @@ public final class Healed {
     private static final Logger LOG = LoggerFactory.getLogger(Healed.class);
 
     private final Map<TableName, Integer> pending = new LinkedHashMap<>();
-    private long total;
+    private final LongAdder total;
+
+    public Healed(LongAdder total) {
+        this.total = total;
+    }
 
     /** Forgets what a transaction that was rolled back had counted. */
     public void begin() {
@@ -23,10 +28,10 @@ public final class Healed {
     }
 
     public void committed() {
-        long before = total;
-        pending.values().forEach(changes -> total += changes);
+        long before = total.sum();
+        pending.values().forEach(total::add);
         // Each time the total doubles, so that a destination that was never loaded cannot flood the log.
-        if (Long.highestOneBit(total) > Long.highestOneBit(before)) {
+        if (Long.highestOneBit(total.sum()) > Long.highestOneBit(before)) {
             LOG.warn(
                     "Healed {} changes so far, the latest in {}: an update or delete missed its row, or an insert found"
                             + " one. Something else writes to the destination, or it was not loaded.",

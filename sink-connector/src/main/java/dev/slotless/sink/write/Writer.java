@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
 
 /** Writes changes to their tables, inside the caller's transaction. */
@@ -27,11 +28,12 @@ public final class Writer {
             ". Something else has changed the destination: put the row right, or set apply.strict=false to heal it";
 
     private final Binder binder = new Binder(false);
-    private final Healed healed = new Healed();
+    private final Healed healed;
     private final boolean strict;
 
     /** A strict writer refuses a change that does not find its row as the source had it. Any other heals the row. */
-    public Writer(boolean strict) {
+    public Writer(boolean strict, LongAdder healedRows) {
+        healed = new Healed(healedRows);
         this.strict = strict;
     }
 

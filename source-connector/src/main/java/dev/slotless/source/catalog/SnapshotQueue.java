@@ -18,8 +18,10 @@ public final class SnapshotQueue {
      *
      * @param partition the OID of the one leaf to read, or 0 for the whole table
      * @param clear whether a truncate record goes first
+     * @param byKeys whether it lists the keys to publish, as a repair does
      */
-    public record Request(long id, int tableId, TableName table, long partition, boolean clear) {}
+    public record Request(
+            int readerId, long id, int tableId, TableName table, long partition, boolean clear, boolean byKeys) {}
 
     private final Connection connection;
     private final int readerId;
@@ -34,15 +36,17 @@ public final class SnapshotQueue {
         return Sql.list(
                 connection,
                 """
-                SELECT q.request_id, q.table_id, t.schema_name, t.table_name, q.partition_id, q.clear
+                SELECT q.request_id, q.table_id, t.schema_name, t.table_name, q.partition_id, q.clear, q.keys IS NOT NULL
                 FROM slotless.owed_snapshots(?, ?) q JOIN slotless.cdc_tables t USING (table_id)
                 ORDER BY q.request_id""",
                 row -> new Request(
+                        readerId,
                         row.getLong(1),
                         row.getInt(2),
                         new TableName(row.getString(3), row.getString(4)),
                         row.getLong(5),
-                        row.getBoolean(6)),
+                        row.getBoolean(6),
+                        row.getBoolean(7)),
                 readerId,
                 requestId);
     }

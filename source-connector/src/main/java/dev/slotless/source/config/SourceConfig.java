@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.slotless.config.BadSetting;
 import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
+import dev.slotless.jdbc.TableName;
 import dev.slotless.record.NameAdjustment;
 import dev.slotless.record.Operation;
 import dev.slotless.value.DecimalMode;
@@ -107,6 +108,15 @@ public final class SourceConfig extends AbstractConfig {
 
     public String topicPrefix() {
         return getString(Keys.TOPIC_PREFIX);
+    }
+
+    /** Tables that end up with one topic name can share it, since each record names its table. */
+    public String topic(TableName table) {
+        return topicMode() == TopicMode.SINGLE ? topicPrefix() + ".changes" : tableTopic(table);
+    }
+
+    public String tableTopic(TableName table) {
+        return (topicPrefix() + '.' + table).replaceAll("[^A-Za-z0-9._-]", "_");
     }
 
     public TopicMode topicMode() {

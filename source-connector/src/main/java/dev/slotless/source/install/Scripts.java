@@ -22,7 +22,7 @@ public final class Scripts {
             "DO $$ BEGIN PERFORM pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext('slotless')); END $$";
 
     private static final String FILES = Stream.of(
-                    "tables", "columns", "log", "triggers", "windows", "watch", "handover", "upkeep")
+                    "tables", "columns", "log", "triggers", "windows", "watch", "handover", "upkeep", "progress")
             .map(Scripts::file)
             .collect(joining("\n"));
 

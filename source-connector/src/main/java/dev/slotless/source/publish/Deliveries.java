@@ -1,9 +1,11 @@
 package dev.slotless.source.publish;
 
-import dev.slotless.record.Position;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -19,10 +21,11 @@ public final class Deliveries {
     public record Stored(@Nullable Offset offset, boolean complete) {}
 
     private final Map<String, String> partition;
+    private final Receipts receipts = new Receipts();
     private long made;
     private long answered;
     private long wakeAt = Long.MAX_VALUE;
-    private @Nullable Position acknowledged;
+    private @Nullable Offset acknowledged;
     private @Nullable Offset stored;
 
     /** Offsets are followed for the task's own partition alone. */
@@ -30,18 +33,28 @@ public final class Deliveries {
         this.partition = partition;
     }
 
-    /** Returns how many records there are now. */
-    synchronized long made() {
-        return ++made;
+    public Receipts receipts() {
+        return receipts;
     }
 
-    public synchronized void answered(SourceRecord record, boolean written) {
+    /** Returns how many records there are now. */
+    long made(List<SourceRecord> records) {
+        receipts.made(records);
+        synchronized (this) {
+            made += records.size();
+            return made;
+        }
+    }
+
+    /** Without metadata, a transform has dropped the record, and its offset will never be stored. */
+    public synchronized void answered(SourceRecord record, @Nullable RecordMetadata written) {
         answered++;
-        Position position = Offset.of(record).position();
-        if (written
+        Offset offset = Offset.of(record);
+        receipts.answered(record, offset.position().window(), written);
+        if (written != null
                 && partition.equals(record.sourcePartition())
-                && (acknowledged == null || position.isAfter(acknowledged))) {
-            acknowledged = position;
+                && (acknowledged == null || offset.position().isAfter(acknowledged.position()))) {
+            acknowledged = offset;
         }
         if (answered >= wakeAt) {
             wakeAt = Long.MAX_VALUE;
@@ -63,9 +76,15 @@ public final class Deliveries {
         return answered >= count;
     }
 
+    /** The furthest offset that Kafka has acknowledged in this run. */
+    public synchronized Optional<Offset> acknowledged() {
+        return Optional.ofNullable(acknowledged);
+    }
+
     /** Whether the offset store has yet to catch up with what Kafka acknowledged. */
     public synchronized boolean storeIsBehind() {
-        return acknowledged != null && (stored == null || acknowledged.isAfter(stored.position()));
+        return acknowledged != null
+                && (stored == null || acknowledged.position().isAfter(stored.position()));
     }
 
     public synchronized void stored(@Nullable Offset offset) {

@@ -8,7 +8,6 @@ import dev.slotless.record.NameAdjustment;
 import dev.slotless.source.catalog.Layout;
 import dev.slotless.source.config.Keys;
 import dev.slotless.source.config.SourceConfig;
-import dev.slotless.source.config.SourceConfig.TopicMode;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,25 +15,22 @@ import java.util.Map;
 
 /** The names of topics, schemas and fields. */
 final class Names {
-    private final String prefix;
-    private final boolean singleTopic;
+    private final SourceConfig config;
     private final NameAdjustment schemas;
     private final NameAdjustment fields;
 
     Names(SourceConfig config) {
-        prefix = config.topicPrefix();
-        singleTopic = config.topicMode() == TopicMode.SINGLE;
+        this.config = config;
         schemas = config.schemaNames();
         fields = config.fieldNames();
     }
 
-    /** Tables that end up with one topic name can share it, since each record names its table. */
     String topic(TableName table) {
-        return singleTopic ? prefix + ".changes" : tableTopic(table);
+        return config.topic(table);
     }
 
     String schema(TableName table, String suffix) {
-        return Arrays.stream(tableTopic(table).split("\\.", -1))
+        return Arrays.stream(config.tableTopic(table).split("\\.", -1))
                         .map(part -> schemas.apply(part.isEmpty() ? "_" : part))
                         .collect(joining("."))
                 + '.'
@@ -54,9 +50,5 @@ final class Names {
             }
         }
         return List.copyOf(columnByField.keySet());
-    }
-
-    private String tableTopic(TableName table) {
-        return (prefix + '.' + table).replaceAll("[^A-Za-z0-9._-]", "_");
     }
 }

@@ -113,7 +113,6 @@ public final class Outlet {
         }
         batch.add(record);
         bytes += recordBytes;
-        count = deliveries.made();
 
         if (large || batch.size() >= maxRecords || bytes >= maxBytes) {
             pass(large ? record : null);
@@ -135,6 +134,7 @@ public final class Outlet {
     }
 
     private void pass(@Nullable SourceRecord large) throws InterruptedException {
+        count = deliveries.made(batch);
         SourceRecord newest = batch.get(batch.size() - 1);
         last.put(newest.sourcePartition(), Offset.of(newest));
         while (!batches.offer(new Batch(batch, count, bytes, large), STALL.toMillis(), TimeUnit.MILLISECONDS)) {

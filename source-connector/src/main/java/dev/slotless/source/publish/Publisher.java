@@ -4,6 +4,7 @@ import dev.slotless.record.Mark;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
 import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.monitor.SourceMeters;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,7 @@ public final class Publisher {
     private final RecordWriter writer;
     private final Heartbeats heartbeats;
     private final Outlet outlet;
+    private final SourceMeters meters;
     private final boolean transactional;
 
     /** Its position stays the one that was resumed from, while the rest follows the changes. */
@@ -27,7 +29,9 @@ public final class Publisher {
             String database,
             @Nullable String seam,
             Offset resumed,
-            Outlet outlet) {
+            Outlet outlet,
+            SourceMeters meters) {
+        this.meters = meters;
         Sender sender = new Sender(partition, resumed, outlet);
         this.writer = new RecordWriter(config, new SourceBlock(config.topicPrefix(), database, seam), sender);
         this.heartbeats = new Heartbeats(config, sender);
@@ -65,6 +69,7 @@ public final class Publisher {
         if (change.operation() == Operation.TRUNCATE) {
             state = state.withGenerations(Map.of(change.layout().tableId(), generationAfter(change)));
         }
+        meters.captured(change.operation());
         held = new Draft(change, before, state);
         if (transactional) {
             held.marks.add(Mark.TRANSACTIONAL);

@@ -51,11 +51,12 @@ final class RecordWriter {
 
     void write(Draft draft) throws InterruptedException {
         Change change = draft.change;
-        Records records = new Records(draft, format(change));
+        Row before = change.fromSnapshot() ? strictFormat(change.layout()).padded(change.before()) : change.before();
+        Records records = new Records(draft, format(change.layout(), before, change.after()));
         if (change.changesKey()) {
             writeKeyChange(draft, records);
         } else {
-            records.envelope(0, change.operation(), change.before(), change.after(), draft.marks, null);
+            records.envelope(0, change.operation(), before, change.after(), draft.marks, null);
             if (change.operation() == Operation.DELETE) {
                 records.tombstone(null);
             }
@@ -77,17 +78,19 @@ final class RecordWriter {
         records.envelope(CREATE_UNDER_NEW_KEY, Operation.CREATE, null, change.after(), draft.marks, oldKey);
     }
 
-    private TableFormat format(Change change) {
+    private TableFormat format(Layout layout, @Nullable Row before, @Nullable Row after) {
+        TableFormat format = strictFormat(layout);
+        return format.accepts(before) && format.accepts(after)
+                ? format
+                : relaxedFormats.computeIfAbsent(layout, key -> new TableFormat(key, names, decimals, true));
+    }
+
+    private TableFormat strictFormat(Layout layout) {
         if (formats.size() > MOST_FORMATS) {
             formats.clear();
             relaxedFormats.clear();
         }
-        TableFormat format =
-                formats.computeIfAbsent(change.layout(), layout -> new TableFormat(layout, names, decimals, false));
-        return format.accepts(change.before()) && format.accepts(change.after())
-                ? format
-                : relaxedFormats.computeIfAbsent(
-                        change.layout(), layout -> new TableFormat(layout, names, decimals, true));
+        return formats.computeIfAbsent(layout, key -> new TableFormat(key, names, decimals, false));
     }
 
     /** The records of one change. */

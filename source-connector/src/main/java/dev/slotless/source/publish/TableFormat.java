@@ -84,6 +84,21 @@ final class TableFormat {
         return true;
     }
 
+    /** For a delete that knows only its key. As in Debezium's, required fields hold their type's zero. */
+    @Nullable
+    Row padded(@Nullable Row key) {
+        if (key == null) {
+            return null;
+        }
+        @Nullable String[] texts = new String[codecs.size()];
+        for (int i = 0; i < texts.length; i++) {
+            texts[i] = key.get(i) != null || codecs.get(i).schema().isOptional()
+                    ? key.get(i)
+                    : codecs.get(i).zero();
+        }
+        return new Row(texts);
+    }
+
     /** Adds to {@code exact} the text of each value that its field cannot hold, under {@code side} and the field. */
     @Nullable
     Struct row(@Nullable Row texts, String side, Map<String, String> exact) {

@@ -26,12 +26,14 @@ final class Chunk {
     private final Connection connection;
     private final Ledger ledger;
     private final Publisher publisher;
+    private final Reporter reporter;
     private final Window window;
     private final int size;
     private final long micros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
     private long records;
 
-    Chunk(Connection connection, Ledger ledger, Publisher publisher, Window window, int size) {
+    Chunk(Connection connection, Ledger ledger, Publisher publisher, Reporter reporter, Window window, int size) {
+        this.reporter = reporter;
         this.connection = connection;
         this.ledger = ledger;
         this.publisher = publisher;
@@ -49,7 +51,7 @@ final class Chunk {
         long rows = cursor.rows();
         // One row more than fits tells whether the table goes on, so that its last row can be marked as such.
         long room = Math.max(0, size - records);
-        CopyOut copy = connection.unwrap(PGConnection.class).getCopyAPI().copyOut(scan.copy(cursor.values(), room + 1));
+        CopyOut copy = copy(scan.copy(cursor.values(), room + 1));
         boolean finished = true;
         for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
             if (scan.paged() && room-- == 0) {
@@ -59,8 +61,35 @@ final class Chunk {
             Row row = CopyText.parse(line, scan.layout().columns().size());
             cursor = new Cursor(request.id(), cursor.table(), ++rows, scan.order(), scan.placeOf(row));
             publisher.addFromSnapshot(change(scan, Operation.READ, row, line.length), at(cursor, scan), rows == 1);
+            reporter.tick();
         }
         return new Result(rows, finished);
+    }
+
+    /** Publishes the request's keys as they are now, all in this chunk. Deletes go first, since they free unique values. */
+    long repair(Request request, Scan scan) throws SQLException, InterruptedException {
+        if (scan.layout().key().isEmpty()) {
+            return 0;
+        }
+        KeyScan keys = new KeyScan(scan, request);
+        return publishAll(scan, Operation.DELETE, keys.absent()) + publishAll(scan, Operation.READ, keys.present());
+    }
+
+    private long publishAll(Scan scan, Operation operation, String statement)
+            throws SQLException, InterruptedException {
+        Progress progress = new Progress(publisher.progress().done(), null);
+        long rows = 0;
+        CopyOut copy = copy(statement);
+        for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
+            Row row = CopyText.parse(line, scan.layout().columns().size());
+            publisher.addFromSnapshot(change(scan, operation, row, line.length), progress, false);
+            rows++;
+        }
+        return rows;
+    }
+
+    private CopyOut copy(String statement) throws SQLException {
+        return connection.unwrap(PGConnection.class).getCopyAPI().copyOut(statement);
     }
 
     /** Rows without a key cannot be upserted, so theirs always starts with a truncate record. */
@@ -81,6 +110,7 @@ final class Chunk {
 
     private Change change(Scan scan, Operation operation, @Nullable Row row, int bytes) {
         Position position = window.chunkRow(++records);
-        return new Change(scan.layout(), operation, null, row, position, micros, bytes);
+        boolean gone = operation == Operation.DELETE;
+        return new Change(scan.layout(), operation, gone ? row : null, gone ? null : row, position, micros, bytes);
     }
 }

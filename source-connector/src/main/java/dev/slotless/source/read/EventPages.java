@@ -1,6 +1,7 @@
 package dev.slotless.source.read;
 
 import dev.slotless.jdbc.Sql;
+import dev.slotless.metrics.Batches;
 import dev.slotless.record.Position;
 import dev.slotless.source.catalog.Layouts;
 import dev.slotless.source.config.SourceConfig;
@@ -25,10 +26,12 @@ final class EventPages {
     private final Connection connection;
     private final int readerId;
     private final Layouts layouts;
+    private final Batches timing;
     private final int maxRows;
     private final long maxBytes;
 
-    EventPages(Connection connection, int readerId, Layouts layouts, SourceConfig config) {
+    EventPages(Connection connection, int readerId, Layouts layouts, SourceConfig config, Batches timing) {
+        this.timing = timing;
         this.connection = connection;
         this.readerId = readerId;
         this.layouts = layouts;
@@ -38,6 +41,7 @@ final class EventPages {
 
     /** The events at and after a position, in its window. */
     Page fetch(Position from) throws SQLException {
+        long start = System.nanoTime();
         List<Fetched> rows = Sql.list(
                 connection,
                 QUERY,
@@ -57,6 +61,7 @@ final class EventPages {
                 from.event(),
                 maxRows,
                 maxBytes);
+        timing.ended(start);
         List<Event> events = rows.stream().map(Fetched::event).toList();
         if (rows.isEmpty() || !rows.get(rows.size() - 1).pageFull()) {
             return new Page(events, null);

@@ -4,9 +4,11 @@ import dev.slotless.jdbc.Backoff;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.monitor.SourceMeters;
 import dev.slotless.source.publish.Deliveries;
 import dev.slotless.source.publish.Offset;
 import dev.slotless.source.publish.Outlet;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -34,15 +36,24 @@ public final class Reader implements AutoCloseable {
     private final Map<Lane, Continuity> lanes = new HashMap<>();
     private final Deliveries deliveries;
     private final Outlet outlet;
+    private final SourceMeters meters;
     private final Connections connections;
     private final Backoff retries = new Backoff(100, 5_000);
     private final Thread thread;
     private final Pace healthy = new Pace();
     private boolean surprised;
+    private boolean cutOff;
+    private int readerId;
     private volatile boolean closed;
 
     private Reader(
-            SourceConfig config, Lane own, IntFunction<@Nullable Offset> stored, Outlet outlet, Deliveries deliveries) {
+            SourceConfig config,
+            Lane own,
+            IntFunction<@Nullable Offset> stored,
+            Outlet outlet,
+            Deliveries deliveries,
+            SourceMeters meters) {
+        this.meters = meters;
         this.config = config;
         this.own = own;
         this.stored = stored;
@@ -56,8 +67,13 @@ public final class Reader implements AutoCloseable {
 
     /** {@code stored} gives the offsets of other lanes than the task's own, by number. */
     public static Reader start(
-            SourceConfig config, Lane own, IntFunction<@Nullable Offset> stored, Outlet outlet, Deliveries deliveries) {
-        Reader reader = new Reader(config, own, stored, outlet, deliveries);
+            SourceConfig config,
+            Lane own,
+            IntFunction<@Nullable Offset> stored,
+            Outlet outlet,
+            Deliveries deliveries,
+            SourceMeters meters) {
+        Reader reader = new Reader(config, own, stored, outlet, deliveries, meters);
         outlet.onStall(reader.connections::dropSnapshot);
         reader.thread.setDaemon(true);
         reader.thread.start();
@@ -79,6 +95,20 @@ public final class Reader implements AutoCloseable {
         } catch (RuntimeException | Error e) {
             outlet.fail(e);
         }
+        saveLastOffsets();
+    }
+
+    /** A restart goes on behind these records, and so would never learn where they went. */
+    private void saveLastOffsets() {
+        if (readerId != 0 && !deliveries.receipts().unsaved().isEmpty()) {
+            // The driver gives up a login on a thread that has been interrupted.
+            var unused = Thread.interrupted();
+            try (Connection connection = config.database().connect()) {
+                Reporter.saveOffsets(connection, readerId, deliveries.receipts());
+            } catch (SQLException e) {
+                LOG.debug("Could not report the last offsets: {}", Failure.describe(e));
+            }
+        }
     }
 
     private void readUntilOutage() throws InterruptedException {
@@ -94,6 +124,8 @@ public final class Reader implements AutoCloseable {
                 return;
             }
             connections.failed(e);
+            meters.retries.increment();
+            cutOff = true;
             // Any other error gets one new session too, whose checks can tell what has happened to the database.
             boolean lasting = !Failure.of(e).isTransient();
             if (lasting && surprised) {
@@ -116,7 +148,12 @@ public final class Reader implements AutoCloseable {
     private Lane read(Lane lane) throws SQLException, InterruptedException {
         Continuity continuity =
                 lanes.computeIfAbsent(lane, key -> new Continuity(config, lane, stored.apply(lane.number())));
-        Session session = new Session(config, connections, continuity, outlet, deliveries);
+        Session session = new Session(config, connections, continuity, outlet, deliveries, meters);
+        readerId = session.readerId();
+        if (cutOff) {
+            meters.reconnects.increment();
+            cutOff = false;
+        }
         LOG.info("Reading from {}{}", connections, lane.leftBehind() ? " for former task " + lane.number() : "");
         Optional<Lane> next = Optional.empty();
         while (!closed && next.isEmpty()) {

@@ -15,6 +15,8 @@ record Registration(
         long firstWindow,
         long deliveredWindow,
         @Nullable String deliveredPosition,
+        long publishedWindow,
+        long snapshotsDone,
         long run,
         @Nullable String runOffset,
         @Nullable String seam) {
@@ -31,6 +33,8 @@ record Registration(
                                 row.getLong("first_window"),
                                 row.getLong("delivered_window"),
                                 row.getString("delivered_position"),
+                                row.getLong("published_window"),
+                                row.getLong("snapshots_done"),
                                 row.getLong("run"),
                                 row.getString("run_offset"),
                                 row.getString("seam")),

@@ -11,6 +11,7 @@ import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
 import dev.slotless.source.install.Installer;
+import dev.slotless.source.monitor.SourceMeters;
 import dev.slotless.source.publish.Deliveries;
 import dev.slotless.source.publish.Offset;
 import dev.slotless.source.publish.Outlet;
@@ -39,6 +40,8 @@ final class Session {
     private final Connections connections;
     private final Ledger ledger;
     private final Pruner pruner;
+    private final Reporter reporter;
+    private final int readerId;
     private final Watcher watcher;
     private final SnapshotQueue snapshots;
     private final Publisher publisher;
@@ -60,7 +63,13 @@ final class Session {
     private boolean announced;
 
     /** Connects, installs what is missing, and publishes the rest of the window that the offset stands in. */
-    Session(SourceConfig config, Connections connections, Continuity continuity, Outlet outlet, Deliveries deliveries)
+    Session(
+            SourceConfig config,
+            Connections connections,
+            Continuity continuity,
+            Outlet outlet,
+            Deliveries deliveries,
+            SourceMeters meters)
             throws SQLException, InterruptedException {
         this.connections = connections;
         lane = continuity.lane();
@@ -68,23 +77,24 @@ final class Session {
         Connection connection = connections.openLog();
         Installer.ensureInstalled(connection, config.user());
         Continuity.Start start = continuity.resume(connection, outlet.lastOffset(partition));
-        int readerId = start.registration().readerId();
+        readerId = start.registration().readerId();
         Offset offset = start.offset();
         window = start.window();
         ledger = new Ledger(connection, readerId);
         pruner = new Pruner(ledger, deliveries, start, config.retentionMillis());
+        reporter = new Reporter(connection, ledger, start, deliveries);
         latestRun = start.latestRun();
 
         Layouts layouts = new Layouts(connection, config.selection());
         watcher = new Watcher(connection, readerId, lane, layouts, config);
         snapshots = new SnapshotQueue(connection, readerId);
         publisher = new Publisher(
-                config, partition, connection.getCatalog(), start.registration().seam(), offset, outlet);
+                config, partition, connection.getCatalog(), start.registration().seam(), offset, outlet, meters);
         publisher.inherit(ledger.handedGenerations());
         handovers = new Handovers(connection, start, publisher, outlet);
-        EventPages pages = new EventPages(connection, readerId, layouts, config);
-        windows = new WindowReader(pages, ledger, watcher, snapshots, publisher, config.skippedOperations());
-        snapshotter = new Snapshotter(ledger, windows, layouts, publisher, config.snapshotFetchSize());
+        EventPages pages = new EventPages(connection, readerId, layouts, config, meters.pages);
+        windows = new WindowReader(pages, ledger, watcher, snapshots, publisher, reporter, config.skippedOperations());
+        snapshotter = new Snapshotter(ledger, windows, layouts, publisher, reporter, config.snapshotFetchSize());
         streams = config.snapshotMode() != SnapshotMode.INITIAL_ONLY;
         heartbeatInterval = config.heartbeatInterval();
         idle = new Backoff(1, config.pollIntervalMillis());
@@ -100,6 +110,10 @@ final class Session {
                 window, config.transactionMetadata() ? new Position(at.window(), at.lastEvent(), at.txid(), 0, 0) : at);
         publisher.flush();
         turn.rest(TURN);
+    }
+
+    int readerId() {
+        return readerId;
     }
 
     /** Publishes what there is, or waits a little. Returns a lane if a new session on that one has to take over. */
@@ -137,6 +151,8 @@ final class Session {
             LOG.info(streams ? "Streaming changes; no snapshot is left to do" : "No snapshot is left to do");
         }
         announced = owed.isEmpty();
+        reporter.handedOver(window, publisher.progress().done());
+        reporter.tick();
         boolean pruning = !lane.leftBehind() && pruner.run(window);
         if (next.isPresent() || chunked) {
             idle.reset();

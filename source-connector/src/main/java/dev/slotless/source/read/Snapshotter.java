@@ -39,11 +39,19 @@ final class Snapshotter {
     private final WindowReader windows;
     private final Layouts layouts;
     private final Publisher publisher;
+    private final Reporter reporter;
     private final int chunkSize;
     private final Pace reports = new Pace();
     private final Pace complaints = new Pace();
 
-    Snapshotter(Ledger ledger, WindowReader windows, Layouts layouts, Publisher publisher, int chunkSize) {
+    Snapshotter(
+            Ledger ledger,
+            WindowReader windows,
+            Layouts layouts,
+            Publisher publisher,
+            Reporter reporter,
+            int chunkSize) {
+        this.reporter = reporter;
         this.ledger = ledger;
         this.windows = windows;
         this.layouts = layouts;
@@ -66,7 +74,7 @@ final class Snapshotter {
         Window window = ledger.next(previous, until).orElseThrow();
         windows.publish(window);
         if (window.added()) {
-            Chunk chunk = new Chunk(connection, ledger, publisher, window, chunkSize);
+            Chunk chunk = new Chunk(connection, ledger, publisher, reporter, window, chunkSize);
             for (Request request : requests) {
                 if (!read(connection, chunk, request)) {
                     break;
@@ -106,6 +114,10 @@ final class Snapshotter {
             if (scan.isEmpty()) {
                 return false;
             }
+            if (request.byKeys()) {
+                repair(connection, chunk, request, scan.get());
+                return true;
+            }
             Chunk.Result result = chunk.read(request, scan.get());
             if (result.finished()) {
                 LOG.info("Snapshot of {} finished: {} rows", request.table(), result.rows());
@@ -116,6 +128,24 @@ final class Snapshotter {
             return result.finished();
         } catch (SQLException e) {
             throw explain(e, request.table().toString());
+        }
+    }
+
+    /** The keys come from the destination, and one that its column cannot hold must not stop the stream. */
+    private static void repair(Connection connection, Chunk chunk, Request request, Scan scan)
+            throws SQLException, InterruptedException {
+        Sql.script(connection, "SAVEPOINT repair");
+        try {
+            LOG.info("Repair of {} finished: {} rows", request.table(), chunk.repair(request, scan));
+        } catch (SQLException e) {
+            if (Failure.of(e).isTransient()) {
+                throw e;
+            }
+            Sql.script(connection, "ROLLBACK TO repair");
+            LOG.warn(
+                    "Gave up the repair of {} (SQLSTATE {}): the table cannot be searched for these keys",
+                    request.table(),
+                    Failure.state(e));
         }
     }
 

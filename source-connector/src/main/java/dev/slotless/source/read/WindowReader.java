@@ -18,6 +18,7 @@ final class WindowReader {
     private final Watcher watcher;
     private final SnapshotQueue snapshots;
     private final Publisher publisher;
+    private final Reporter reporter;
     private final Moves moves;
     private final boolean skipsTruncates;
 
@@ -27,7 +28,9 @@ final class WindowReader {
             Watcher watcher,
             SnapshotQueue snapshots,
             Publisher publisher,
+            Reporter reporter,
             Set<Operation> skipped) {
+        this.reporter = reporter;
         this.skipsTruncates = skipped.contains(Operation.TRUNCATE);
         this.pages = pages;
         this.ledger = ledger;
@@ -54,6 +57,7 @@ final class WindowReader {
                 publish(event);
             }
             next = page.next();
+            reporter.tick();
         }
         moves.drain();
         publisher.endWindow();

@@ -1,4 +1,4 @@
-package dev.slotless.cli;
+package dev.slotless.cli.terminal;
 
 import java.io.PrintWriter;
 import java.util.List;

@@ -1,0 +1,140 @@
+package dev.slotless.cli.pipeline;
+
+import dev.slotless.cli.pipeline.Partitions.Lag;
+import dev.slotless.cli.terminal.Console;
+import dev.slotless.cli.terminal.Pause;
+import dev.slotless.cli.terminal.Words;
+import dev.slotless.jdbc.Deadline;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.source.monitor.SourceState;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Waits until the destination has all that the source had at some instant, for as long as the pipeline moves. */
+public final class CatchUp implements AutoCloseable {
+    private static final Duration INTERVAL = Duration.ofMillis(100);
+    private static final Duration ASK_CONNECT = Duration.ofSeconds(1);
+    private static final Duration TELL = Duration.ofSeconds(3);
+
+    private static final String PLACE = """
+            SELECT string_agg(concat(published_position, snapshots_done), ',' ORDER BY task),
+                   bool_or(start_over OR coalesce(selection, '') = ''
+                           OR EXISTS (SELECT FROM slotless.owed_snapshots(r.reader_id, r.snapshots_done))
+                           OR EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id AND s.remedy IS NOT NULL))
+                   FILTER (WHERE task = 0 OR EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id)),
+                   EXISTS (SELECT FROM slotless.unpublished(?) WHERE pg_visible_in_snapshot(txid, ?::pg_snapshot)),
+                   (SELECT count(*) FROM slotless.cdc_snapshots)
+            FROM slotless.cdc_readers r WHERE connector_name = ?""";
+
+    /**
+     * How a wait has ended.
+     *
+     * @param obstacle a sentence on why the destination is still behind, if it is
+     * @param requests how many snapshots had ever been asked for by then
+     */
+    public record Outcome(@Nullable String obstacle, long requests) {}
+
+    private record Place(String positions, boolean loading, boolean eventsLeft, long requests) {}
+
+    /** One look: where things stand, and what is left, if anything. */
+    private record Look(Object place, @Nullable String left) {}
+
+    private final Pipeline pipeline;
+    private final Duration patience;
+    private final Console progress;
+    private final Session source;
+    private final Session destination;
+    private long requests;
+
+    public CatchUp(Pipeline pipeline, Duration patience, Console progress) {
+        this.pipeline = pipeline;
+        this.patience = patience;
+        this.progress = progress;
+        source = pipeline.openSource();
+        destination = pipeline.openDestination();
+    }
+
+    public Outcome toNow() {
+        String now = source.text("SELECT pg_current_snapshot()::text");
+        source.commit();
+        return to(now);
+    }
+
+    /** Takes a {@code pg_snapshot}. */
+    public Outcome to(String instant) {
+        String obstacle = await(pipeline.source(), () -> lookAtSource(instant));
+        if (obstacle == null) {
+            Partitions partitions = new Partitions(pipeline, source);
+            source.commit();
+            obstacle = await(pipeline.sink(), () -> lookAtSink(partitions));
+        }
+        return new Outcome(obstacle, requests);
+    }
+
+    private Look lookAtSource(String instant) {
+        Place place = source.with(connection -> {
+            SourceState.begin(connection);
+            return Sql.list(
+                            connection,
+                            PLACE,
+                            row -> new Place(row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getLong(4)),
+                            pipeline.source(),
+                            instant,
+                            pipeline.source())
+                    .get(0);
+        });
+        source.commit();
+        requests = place.requests();
+        return new Look(
+                place, place.loading() ? "a snapshot to publish" : place.eventsLeft() ? "events to publish" : null);
+    }
+
+    private Look lookAtSink(Partitions partitions) {
+        Lag lag = partitions.lag(destination);
+        destination.commit();
+        int others = lag.behind().size() - 1;
+        return new Look(
+                lag.records(),
+                others < 0
+                        ? null
+                        : Words.count(lag.records(), "record") + " to apply from "
+                                + lag.behind().get(0) + (others > 0 ? " and " + others + " more" : ""));
+    }
+
+    private @Nullable String await(String connector, Supplier<Look> looking) {
+        Look look = looking.get();
+        Deadline giveUp = Deadline.in(patience);
+        Deadline ask = Deadline.in(ASK_CONNECT);
+        Deadline tell = Deadline.in(TELL);
+        while (look.left() != null) {
+            if (ask.passed() || giveUp.passed()) {
+                ConnectorState state = pipeline.state(connector);
+                if (state.halted() || giveUp.passed()) {
+                    return connector + " has " + look.left() + ". "
+                            + state.trouble()
+                                    .orElse("It has not moved for " + Words.time((double) patience.toSeconds())
+                                            + ": see its log, or raise --timeout.");
+                }
+                ask = Deadline.in(ASK_CONNECT);
+            }
+            if (tell.passed()) {
+                progress.line("Waiting for " + connector + ", which has " + look.left());
+                tell = Deadline.in(TELL);
+            }
+            Pause.of(INTERVAL);
+            Look next = looking.get();
+            if (!next.place().equals(look.place())) {
+                giveUp = Deadline.in(patience);
+            }
+            look = next;
+        }
+        return null;
+    }
+
+    @Override
+    public void close() {
+        source.close();
+        destination.close();
+    }
+}

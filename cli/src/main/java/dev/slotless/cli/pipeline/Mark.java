@@ -1,0 +1,24 @@
+package dev.slotless.cli.pipeline;
+
+/** An instant in the source database. While it is open, no event that comes after it is pruned. */
+public final class Mark implements AutoCloseable {
+    private final Session session;
+    private final String snapshot;
+
+    public Mark(Pipeline pipeline) {
+        session = pipeline.openSource();
+        session.begin();
+        session.script("SELECT slotless.hold_pruning()");
+        snapshot = session.text("SELECT pg_current_snapshot()::text");
+    }
+
+    /** As a {@code pg_snapshot}. */
+    public String snapshot() {
+        return snapshot;
+    }
+
+    @Override
+    public void close() {
+        session.close();
+    }
+}

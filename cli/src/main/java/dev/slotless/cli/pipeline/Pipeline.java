@@ -1,0 +1,102 @@
+package dev.slotless.cli.pipeline;
+
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.sink.SinkConfig;
+import dev.slotless.sink.gap.GapTable;
+import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.monitor.SourceState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** A source and a sink connector, and the way to Connect and to their databases. */
+public final class Pipeline {
+    private final ConnectApi connect;
+    private final String source;
+    private final SourceConfig sourceConfig;
+    private final String sink;
+    private final SinkConfig sinkConfig;
+
+    private final boolean transforms;
+
+    Pipeline(ConnectApi connect, String source, String sink, Map<String, String> environment) {
+        Map<String, String> ofSource = connect.config(source);
+        Map<String, String> ofSink = connect.config(sink);
+        this.connect = connect;
+        this.source = source;
+        this.sink = sink;
+        sourceConfig = Settings.source(source, ofSource, environment);
+        sinkConfig = Settings.sink(sink, ofSink, environment);
+        transforms = !(ofSource.getOrDefault("transforms", "") + ofSink.getOrDefault("transforms", "")).isBlank();
+    }
+
+    public String source() {
+        return source;
+    }
+
+    public String sink() {
+        return sink;
+    }
+
+    public SourceConfig sourceConfig() {
+        return sourceConfig;
+    }
+
+    public SinkConfig sinkConfig() {
+        return sinkConfig;
+    }
+
+    /** Whether either connector has any. */
+    public boolean transforms() {
+        return transforms;
+    }
+
+    public ConnectorState state(String connector) {
+        return connect.state(connector);
+    }
+
+    public void restartFailed(String connector) {
+        connect.restartFailed(connector);
+    }
+
+    /** Throws unless the source connector has registered there. */
+    public Session openSource() {
+        Session session = new Session("source", sourceConfig.database());
+        try {
+            if (!session.has("slotless.cdc_readers")
+                    || !session.test("SELECT true FROM slotless.cdc_readers WHERE connector_name = ?", source)) {
+                String message = sourceConfig.database() + " does not know the connector " + source + ". ";
+                ConnectorState state = state(source);
+                throw state.failure() == null
+                        ? CommandFailure.couldNotCheck(message + "Try again once its task has started.")
+                        : new CommandFailure(message + "It has failed: " + state.failure());
+            }
+            session.commit();
+            return session;
+        } catch (CommandFailure e) {
+            session.close();
+            throw e;
+        }
+    }
+
+    public Session openDestination() {
+        return new Session("destination", sinkConfig.database());
+    }
+
+    public List<String> gaps() {
+        try (Session inSource = openSource();
+                Session inDestination = openDestination()) {
+            return gaps(inSource, inDestination);
+        }
+    }
+
+    /** The gaps that either connector has recorded and that are still open, a sentence each. */
+    public List<String> gaps(Session inSource, Session inDestination) {
+        List<String> gaps = new ArrayList<>();
+        inSource.with(connection -> SourceState.gaps(connection, source))
+                .forEach(gap -> gaps.add(
+                        (gap.table() == null ? "All tables" : "Table " + gap.table()) + ": " + gap.cause() + "."));
+        inDestination.with(new GapTable(sink)::unacknowledged).forEach(gap -> gaps.add(gap.toString()));
+        return gaps;
+    }
+}

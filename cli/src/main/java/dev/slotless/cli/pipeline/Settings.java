@@ -1,0 +1,77 @@
+package dev.slotless.cli.pipeline;
+
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.sink.SinkConfig;
+import dev.slotless.source.config.SourceConfig;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigTransformer;
+
+/** Picks the settings that the commands need, and fills in from the environment what only a worker could look up. */
+final class Settings {
+    private static final Pattern SOURCE_KEYS = Pattern.compile(
+            "name|(database|driver)\\..*|topic\\.(prefix|mode)|(table|schema)\\.(in|ex)clude\\.list|skipped\\.operations");
+    private static final Pattern SINK_KEYS = Pattern.compile(
+            "name|connection\\..*|topics(\\.regex)?|(table|collection)\\.name\\.format|schema\\.evolution|auto\\.(create|evolve)");
+
+    private Settings() {}
+
+    static SourceConfig source(String name, Map<String, String> given, Map<String, String> environment) {
+        return parse("source", name, given, SOURCE_KEYS, environment, SourceConfig::new);
+    }
+
+    static SinkConfig sink(String name, Map<String, String> given, Map<String, String> environment) {
+        return parse("sink", name, given, SINK_KEYS, environment, SinkConfig::new);
+    }
+
+    private static <T> T parse(
+            String role,
+            String name,
+            Map<String, String> given,
+            Pattern keys,
+            Map<String, String> environment,
+            Function<Map<String, String>, T> parser) {
+        String type = given.getOrDefault("connector.class", "");
+        if (!type.toLowerCase(Locale.ROOT).contains("slotless" + role)) {
+            throw CommandFailure.couldNotCheck(
+                    "--%s names %s, which is a %s. Name a Slotless %1$s connector.".formatted(role, name, type));
+        }
+        Map<String, String> settings = new HashMap<>();
+        given.forEach((key, value) -> {
+            if (keys.matcher(key).matches()) {
+                String variable = ("SLOTLESS_" + role + "_" + key)
+                        .toUpperCase(Locale.ROOT)
+                        .replaceAll("\\W", "_");
+                settings.put(
+                        key,
+                        environment.containsKey(variable)
+                                ? environment.get(variable)
+                                : fill(name, key, value, variable, environment));
+            }
+        });
+        try {
+            return parser.apply(settings);
+        } catch (ConfigException e) {
+            throw CommandFailure.couldNotCheck("The settings of " + name + " cannot be used: " + e.getMessage());
+        }
+    }
+
+    /** A provider that is called {@code env} is taken to be Kafka's for the environment. */
+    private static String fill(
+            String name, String key, String value, String variable, Map<String, String> environment) {
+        return ConfigTransformer.DEFAULT_PATTERN.matcher(value).replaceAll(placeholder -> {
+            boolean fromEnvironment = placeholder.group(1).equals("env");
+            String found = fromEnvironment ? environment.get(placeholder.group(4)) : null;
+            if (found == null) {
+                throw CommandFailure.couldNotCheck("%s of %s comes from a config provider. Set %s in the environment."
+                        .formatted(key, name, fromEnvironment ? placeholder.group(4) + " or " + variable : variable));
+            }
+            return Matcher.quoteReplacement(found);
+        });
+    }
+}

@@ -1,0 +1,67 @@
+package dev.slotless.cli.status;
+
+import dev.slotless.cli.pipeline.ConnectorState;
+import dev.slotless.cli.pipeline.Partitions;
+import dev.slotless.cli.pipeline.Partitions.Lag;
+import dev.slotless.cli.pipeline.Pipeline;
+import dev.slotless.cli.pipeline.Session;
+import dev.slotless.source.monitor.SourceState;
+import java.util.List;
+
+/** One look at Connect and both databases. */
+record Reading(
+        long nanoTime,
+        ConnectorState source,
+        ConnectorState sink,
+        SourceState log,
+        Lag lag,
+        List<Holder> holders,
+        List<String> gaps) {
+
+    /** A connector, of any pipeline, whose undelivered events cannot be pruned. */
+    record Holder(String connector, boolean connected, double oldestEventSeconds) {}
+
+    // A running connector's offsets are stored once a minute, which holds nothing up.
+    private static final String HOLDERS = """
+            SELECT connector_name, connected, age
+            FROM (SELECT r.connector_name, max(date_part('epoch', clock_timestamp() - e.created_at)) AS age
+                  FROM slotless.cdc_readers r, slotless.window_of(r.reader_id, r.delivered_window) w,
+                       LATERAL (SELECT created_at FROM slotless.events_after(w.until) ORDER BY txid, event_id LIMIT 1) e
+                  WHERE EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id AND s.state = 'streaming')
+                  GROUP BY r.connector_name) AS held
+            JOIN (SELECT connector_name, connected FROM slotless.connectors) AS c USING (connector_name)
+            WHERE age > 300 OR NOT connected ORDER BY age DESC""";
+
+    static Reading take(Pipeline pipeline) {
+        try (Session source = pipeline.openSource();
+                Session destination = pipeline.openDestination()) {
+            // The offsets come first, so that their ages are from the same instant as the checkpoints.
+            Partitions partitions = source.with(connection -> {
+                SourceState.begin(connection);
+                return new Partitions(pipeline, source);
+            });
+            Lag lag = partitions.lag(destination);
+            return new Reading(
+                    System.nanoTime(),
+                    pipeline.state(pipeline.source()),
+                    pipeline.state(pipeline.sink()),
+                    source.with(connection -> SourceState.read(connection, pipeline.source())),
+                    lag,
+                    source.list(HOLDERS, row -> new Holder(row.getString(1), row.getBoolean(2), row.getDouble(3))),
+                    pipeline.gaps(source, destination));
+        }
+    }
+
+    /** The changes that the destination lacks, wherever they wait. */
+    long backlog() {
+        return log.eventsWaiting()
+                + lag.records()
+                + log.snapshots().stream()
+                        .mapToLong(owed -> Math.max(0, owed.estimate() - owed.rows()))
+                        .sum();
+    }
+
+    double lagSeconds() {
+        return Math.max(log.lagSeconds(), lag.seconds());
+    }
+}

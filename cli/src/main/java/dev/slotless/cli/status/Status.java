@@ -1,0 +1,77 @@
+package dev.slotless.cli.status;
+
+import dev.slotless.cli.pipeline.ConnectorState;
+import dev.slotless.cli.status.Reading.Holder;
+import dev.slotless.cli.terminal.Words;
+import dev.slotless.source.monitor.SourceState.Snapshot;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The command's answer, under the names that its JSON has.
+ *
+ * @param catchUpSeconds null unless the backlog is gone or shrinks
+ * @param problems why the command exits with 1, a sentence each
+ */
+record Status(
+        ConnectorState source,
+        ConnectorState sink,
+        List<Snapshot> snapshots,
+        long eventsWaiting,
+        long consumerLag,
+        double lagSeconds,
+        long writtenPerSecond,
+        long appliedPerSecond,
+        @Nullable Double catchUpSeconds,
+        boolean lagGrowing,
+        long eventLogBytes,
+        List<Holder> pruningHeldBy,
+        List<String> gaps,
+        List<String> problems) {
+
+    /** Below this, what waits is just what is on its way, or has yet to be reported. */
+    private static final double KEEPING_UP_SECONDS = 3;
+
+    static Status between(Reading earlier, Reading now, Duration maxLag) {
+        double seconds = (now.nanoTime() - earlier.nanoTime()) / 1e9;
+        double applied = Math.max(0, now.lag().applied() - earlier.lag().applied()) / seconds;
+        double growth = (now.backlog() - earlier.backlog()) / seconds;
+        boolean behind = now.lagSeconds() > KEEPING_UP_SECONDS;
+        List<String> problems = new ArrayList<>();
+        now.source().trouble().ifPresent(problems::add);
+        now.sink().trouble().ifPresent(problems::add);
+        if (now.lagSeconds() * 1000 > maxLag.toMillis()) {
+            problems.add("The lag is over " + Words.time(maxLag.toMillis() / 1e3) + ".");
+        }
+        if (!now.gaps().isEmpty()) {
+            problems.add("The destination may differ because of a gap. Run: slotless verify --repair");
+        }
+        Double catchUp = null;
+        if ((!behind && now.source().runs() && now.sink().runs()) || now.lagSeconds() == 0) {
+            catchUp = 0.0;
+        } else if (growth < 0) {
+            catchUp = rounded(now.backlog() / -growth);
+        }
+        return new Status(
+                now.source(),
+                now.sink(),
+                now.log().snapshots(),
+                now.log().eventsWaiting(),
+                now.lag().records(),
+                rounded(now.lagSeconds()),
+                Math.round(Math.max(0, applied + growth)),
+                Math.round(applied),
+                catchUp,
+                catchUp == null,
+                now.log().logBytes(),
+                now.holders(),
+                now.gaps(),
+                problems);
+    }
+
+    private static double rounded(double seconds) {
+        return Math.ceil(seconds * 10) / 10;
+    }
+}

@@ -1,0 +1,100 @@
+package dev.slotless.cli.status;
+
+import dev.slotless.cli.pipeline.Pipeline;
+import dev.slotless.cli.pipeline.PipelineOptions;
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.Output;
+import dev.slotless.cli.terminal.Pause;
+import dev.slotless.cli.terminal.Seconds;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Takes two readings for its rates, and with {@code --watch} goes on. */
+@Command(
+        name = "status",
+        description = "Show how far the destination is behind, and why.",
+        footer = PipelineOptions.FOOTER,
+        sortOptions = false)
+public final class StatusCommand implements Callable<Integer> {
+    private static final int TREND = 40;
+
+    /** Rates are taken over so many intervals, since the source reports only once a second. */
+    private static final int RATE_SPAN = 5;
+
+    private static final String CLEAR = "\033[H\033[2J";
+
+    @Mixin
+    private PipelineOptions options = new PipelineOptions();
+
+    @Mixin
+    private Output output = new Output();
+
+    @Option(
+            names = "--max-lag",
+            order = 4,
+            paramLabel = "TIME",
+            converter = Seconds.class,
+            description = "Exit with 1 above this end-to-end lag. Default: 5m.")
+    private Duration maxLag = Duration.ofMinutes(5);
+
+    @Option(names = "--watch", order = 5, description = "Refresh until interrupted, with the lag's trend.")
+    private boolean watch;
+
+    @Option(
+            names = "--interval",
+            order = 6,
+            paramLabel = "TIME",
+            converter = Seconds.class,
+            description = "The time between two readings. Default: 2s.")
+    private Duration interval = Duration.ofSeconds(2);
+
+    private final Deque<Reading> readings = new ArrayDeque<>();
+    private final Deque<Double> lags = new ArrayDeque<>();
+
+    @Override
+    public Integer call() {
+        Pipeline pipeline = options.open();
+        readings.add(Reading.take(pipeline));
+        if (!watch) {
+            Status status = next(pipeline);
+            output.print(status, Screen.of(status, List.of()));
+            return status.problems().isEmpty() ? 0 : CommandFailure.FAILED;
+        }
+        String lead = System.console() == null ? "\n" : CLEAR;
+        boolean read = true;
+        while (read) {
+            try {
+                Status status = next(pipeline);
+                keep(lags, status.lagSeconds(), TREND);
+                read = output.print(status, lead + Screen.of(status, List.copyOf(lags)));
+            } catch (CommandFailure outage) {
+                String message = String.valueOf(outage.getMessage());
+                read = !Thread.currentThread().isInterrupted()
+                        && output.print(Map.of("error", message), lead + message);
+            }
+        }
+        return 0;
+    }
+
+    private Status next(Pipeline pipeline) {
+        Pause.of(interval);
+        Reading now = Reading.take(pipeline);
+        Status status = Status.between(readings.element(), now, maxLag);
+        keep(readings, now, RATE_SPAN);
+        return status;
+    }
+
+    private static <T> void keep(Deque<T> latest, T value, int most) {
+        latest.add(value);
+        if (latest.size() > most) {
+            latest.remove();
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package dev.slotless.cli.terminal;
+
+import java.time.Duration;
+
+/** The wait between two looks. */
+public final class Pause {
+    private Pause() {}
+
+    public static void of(Duration time) {
+        try {
+            Thread.sleep(time.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw CommandFailure.couldNotCheck("Interrupted.");
+        }
+    }
+}

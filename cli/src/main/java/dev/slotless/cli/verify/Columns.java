@@ -1,0 +1,119 @@
+package dev.slotless.cli.verify;
+
+import dev.slotless.cli.pipeline.Pipeline;
+import dev.slotless.cli.pipeline.Session;
+import dev.slotless.jdbc.TableName;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A route's columns, matched as the sink matches them.
+ *
+ * @param lacking the source's columns that the destination does not have
+ * @param rows the source's FROM and WHERE clauses
+ */
+public record Columns(List<Pair> pairs, List<String> lacking, String rows) {
+
+    /**
+     * A column on both sides.
+     *
+     * @param destination null if it is lacking
+     * @param rescaled whether the two are numbers of different types, whose trailing zeros do not count
+     */
+    public record Pair(String source, @Nullable String destination, boolean key, boolean rescaled) {}
+
+    private record Column(long relation, int number, String name, String type, boolean key) {}
+
+    private record Held(long relation, int number, int destinationNumber, boolean numbered, String destinationName) {}
+
+    private static final Pattern NUMBER = Pattern.compile("smallint|integer|bigint|numeric.*");
+    private static final String SOURCE = """
+            SELECT t.relation::bigint, a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), s.facts -> 'key' @> to_jsonb(a.attnum)
+            FROM slotless.cdc_tables t JOIN slotless.cdc_subscriptions s USING (table_id) JOIN slotless.cdc_readers USING (reader_id)
+            JOIN pg_attribute a ON a.attrelid = slotless.relation_named(t.schema_name, t.table_name)
+            WHERE t.table_id = ? AND connector_name = ? AND a.attnum > 0 AND NOT a.attisdropped AND a.attname <> ALL (slotless.hidden_columns(t))
+            ORDER BY a.attnum""";
+    private static final String ROWS = """
+            SELECT format('FROM %s%I.%I AS slotless_row WHERE (%s)', CASE WHEN c.relkind = 'r' THEN 'ONLY ' END, schema_name, table_name, coalesce(predicate, 'true'))
+            FROM slotless.cdc_tables JOIN pg_class c ON c.oid = slotless.relation_named(schema_name, table_name) WHERE table_id = ?""";
+    private static final String DESTINATION = """
+            SELECT attrelid::bigint, attnum, attname, format_type(atttypid, atttypmod), false FROM pg_attribute
+            WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped""";
+    private static final String HELD = """
+            SELECT (c ->> 0)::bigint, (c ->> 1)::integer, (c ->> 5)::integer,
+                   m.xmin::text::bigint = saved_by % 4294967296 AND destination_oid = to_regclass(?)::oid::bigint, c ->> 6
+            FROM cdc_columns m, jsonb_array_elements(columns) c
+            WHERE (connector_name, source_schema, source_table, destination_schema, destination_table) = (?, ?, ?, ?, ?)
+              AND c ->> 4 = 'LIVE' AND c ->> 6 IS NOT NULL
+            ORDER BY (as_of ->> 0)::bigint DESC""";
+
+    public static Columns of(Pipeline pipeline, Route route, Session source, Session destination) {
+        TableName from = route.source();
+        TableName to = route.destination();
+        List<Column> present = destination.list(DESTINATION, Columns::column, to.quoted());
+        List<Held> memory = destination.has("cdc_columns")
+                ? destination.list(
+                        HELD,
+                        row -> new Held(
+                                row.getLong(1), row.getInt(2), row.getInt(3), row.getBoolean(4), row.getString(5)),
+                        to.quoted(),
+                        pipeline.sink(),
+                        from.schema(),
+                        from.table(),
+                        to.schema(),
+                        to.table())
+                : List.of();
+        List<Pair> pairs = new ArrayList<>();
+        for (Column column : source.list(SOURCE, Columns::column, route.tableId(), pipeline.source())) {
+            Optional<Column> match = match(column, memory, present);
+            pairs.add(new Pair(
+                    column.name(),
+                    match.map(Column::name).orElse(null),
+                    column.key(),
+                    match.filter(other -> !other.type().equals(column.type()) && isNumber(other) && isNumber(column))
+                            .isPresent()));
+        }
+        List<String> lacking = pairs.stream()
+                .filter(pair -> pair.destination() == null)
+                .map(Pair::source)
+                .toList();
+        return new Columns(pairs, lacking, source.text(ROWS, route.tableId()));
+    }
+
+    /** The sink remembers which column holds which, so that a rename on one side alone changes nothing. */
+    private static Optional<Column> match(Column column, List<Held> memory, List<Column> present) {
+        return memory.stream()
+                .filter(held -> held.relation() == column.relation() && held.number() == column.number())
+                .limit(1)
+                .flatMap(held -> present.stream()
+                        .filter(other -> held.numbered()
+                                ? other.number() == held.destinationNumber()
+                                : other.name().equals(held.destinationName())))
+                .findFirst()
+                .or(() -> present.stream()
+                        .filter(other -> other.name().equals(column.name()))
+                        .findFirst());
+    }
+
+    private static boolean isNumber(Column column) {
+        return NUMBER.matcher(column.type()).matches();
+    }
+
+    private static Column column(ResultSet row) throws SQLException {
+        return new Column(row.getLong(1), row.getInt(2), row.getString(3), row.getString(4), row.getBoolean(5));
+    }
+
+    boolean keyless() {
+        return pairs.stream().noneMatch(Pair::key);
+    }
+
+    /** What identifies a row: its key, or else all of it. */
+    List<Pair> identity() {
+        return keyless() ? pairs : pairs.stream().filter(Pair::key).toList();
+    }
+}

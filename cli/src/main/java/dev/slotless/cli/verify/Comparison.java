@@ -1,0 +1,87 @@
+package dev.slotless.cli.verify;
+
+import dev.slotless.cli.verify.Cursor.Line;
+import java.util.BitSet;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.BiConsumer;
+
+/** Compares one table in up to three scans: as a whole, by ranges, and by the keys of the ranges that differ. */
+final class Comparison {
+    private final Views views;
+    private final Route route;
+    private final Columns columns;
+    private final Hashes ours;
+    private final Hashes theirs;
+    private long rows;
+
+    Comparison(Views views, Route route, Columns columns) {
+        this.views = views;
+        this.route = route;
+        this.columns = columns;
+        ours = Hashes.inSource(views.method(), columns);
+        theirs = Hashes.inDestination(views.method(), columns, route.destination());
+    }
+
+    Route route() {
+        return route;
+    }
+
+    Differences run(int keysToKeep) {
+        if (!views.destination().has(route.destination().quoted())) {
+            return Differences.ofMissingTable(route, columns);
+        }
+        Differences found = new Differences(route, columns, keysToKeep);
+        String events = views.eventsOf(route);
+        // A table that is being written to is sure to differ as a whole.
+        boolean live = views.source().test("SELECT EXISTS (" + events + ")");
+        if (live || !differing(ours.whole(), theirs.whole()).isEmpty()) {
+            BitSet ranges = differing(ours.ranges(), theirs.ranges());
+            if (!ranges.isEmpty()) {
+                merge(ours.keys(ranges, Optional.of(events)), theirs.keys(ranges, Optional.empty()), true, found::add);
+            }
+        }
+        found.counted(rows);
+        return found;
+    }
+
+    private BitSet differing(String inSource, String inDestination) {
+        BitSet ranges = new BitSet();
+        rows = 0;
+        merge(inSource, inDestination, false, (source, destination) -> {
+            rows += source.count();
+            ranges.set((int) source.hash(), !source.matches(destination));
+        });
+        return ranges;
+    }
+
+    /** Runs both queries at once, and pairs their lines by hash. One that a side lacks has no rows there. */
+    private void merge(String inSource, String inDestination, boolean labelled, BiConsumer<Line, Line> action) {
+        CompletableFuture<Cursor> other =
+                CompletableFuture.supplyAsync(() -> new Cursor(views.destination(), inDestination, labelled));
+        try (Cursor source = new Cursor(views.source(), inSource, labelled);
+                Cursor destination = other.join()) {
+            while (source.line() != null || destination.line() != null) {
+                long hash = Math.min(hashAt(source), hashAt(destination));
+                action.accept(take(source, hash), take(destination, hash));
+            }
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    private static long hashAt(Cursor cursor) {
+        Line line = cursor.line();
+        return line == null ? Long.MAX_VALUE : line.hash();
+    }
+
+    private static Line take(Cursor cursor, long hash) {
+        Line line = cursor.line();
+        if (line == null || line.hash() != hash) {
+            return new Line(hash, 0, null, null, false);
+        }
+        cursor.advance();
+        return line;
+    }
+}

@@ -1,0 +1,121 @@
+package dev.slotless.cli.verify;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.slotless.cli.pipeline.Session;
+import dev.slotless.cli.verify.Columns.Pair;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.TableName;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+
+/**
+ * The queries that hash one table. A row's hash covers the text of each column. The ranges are those of the key's hash,
+ * which is the same on both sides whatever their collations, indexes and partitions are.
+ */
+final class Hashes {
+    static final int RANGES = 1 << 14;
+
+    /** How a text becomes a bigint. */
+    record Method(boolean portable, long seed) {
+        /** The server's own function is several times as fast as SHA-256, but goes by encoding and byte order. */
+        static Method agreedBy(Session source, Session destination) {
+            String probe =
+                    "SELECT current_setting('server_encoding') || hashtextextended('the same on both sides?', 1)";
+            return new Method(
+                    !source.text(probe).equals(destination.text(probe)),
+                    ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE));
+        }
+
+        String of(String text) {
+            return portable
+                    ? "('x' || left(encode(sha256(convert_to(" + text + ", 'UTF8')), 'hex'), 16))::bit(64)::bigint"
+                    : "hashtextextended(" + text + ", " + seed + ")";
+        }
+    }
+
+    private final Method method;
+    private final Columns columns;
+    private final String from;
+    private final Function<Pair, String> value;
+
+    private Hashes(Method method, Columns columns, String from, Function<Pair, String> value) {
+        this.method = method;
+        this.columns = columns;
+        this.from = from;
+        this.value = value;
+    }
+
+    static Hashes inSource(Method method, Columns columns) {
+        return new Hashes(method, columns, columns.rows(), pair -> "slotless_row." + Sql.identifier(pair.source()));
+    }
+
+    static Hashes inDestination(Method method, Columns columns, TableName table) {
+        return new Hashes(
+                method,
+                columns,
+                "FROM " + table.quoted() + " AS slotless_row WHERE true",
+                pair -> pair.destination() == null
+                        ? "NULL::text"
+                        : "slotless_row." + Sql.identifier(pair.destination()));
+    }
+
+    /** One row, for range 0, that covers the table: the range, a count and a sum. */
+    String whole() {
+        return "SELECT 0, count(*), sum(" + hash(columns.pairs(), value) + ") " + from;
+    }
+
+    /** The same for each range that has rows, in order. */
+    String ranges() {
+        return "SELECT " + range(hash(columns.identity(), value)) + ", count(*), sum(" + hash(columns.pairs(), value)
+                + ") " + from + " GROUP BY 1 ORDER BY 1";
+    }
+
+    /** Each key in some ranges, in order: its hash, a count, a sum, its texts as JSON, and whether it has changed. */
+    String keys(BitSet ranges, Optional<String> events) {
+        String key = hash(columns.identity(), value);
+        String rows = "SELECT %s AS k, %s AS r, %s AS label, false AS changed %s AND %s"
+                .formatted(key, hash(columns.pairs(), value), label(), from, within(key, ranges));
+        String logged = hash(columns.identity(), pair -> "(image ->> " + Sql.literal(pair.source()) + ")");
+        String changes = events.map(query -> """
+                 UNION ALL SELECT %s, NULL, NULL, true
+                FROM (%s) AS e, LATERAL (VALUES (changed_data -> 'old'), (changed_data -> 'new')) AS i (image)
+                WHERE jsonb_typeof(image) = 'object'""".formatted(logged, query)).orElse("");
+        return "SELECT k, count(r), sum(r), min(label), bool_or(changed) FROM (" + rows + changes
+                + ") AS keys GROUP BY k ORDER BY k";
+    }
+
+    private String label() {
+        if (columns.keyless()) {
+            return "to_json(ARRAY[left(" + row(columns.pairs(), value) + ", 200)])::text";
+        }
+        return columns.identity().stream()
+                .map(value)
+                .map(column -> "CASE WHEN num_nulls(" + column + ") = 0 THEN format('%s', " + column + ") END")
+                .collect(joining(", ", "to_json(ARRAY[", "])::text"));
+    }
+
+    private String hash(List<Pair> pairs, Function<Pair, String> column) {
+        return method.of(row(pairs, column));
+    }
+
+    private static String row(List<Pair> pairs, Function<Pair, String> column) {
+        return pairs.stream()
+                .map(pair -> pair.rescaled() ? "trim_scale(" + column.apply(pair) + "::numeric)" : column.apply(pair))
+                .collect(joining(", ", "ROW(", ")::text"));
+    }
+
+    private static String range(String hash) {
+        return "((" + hash + " >> 50) + " + RANGES / 2 + ")::integer";
+    }
+
+    private static String within(String hash, BitSet ranges) {
+        byte[] bits = Arrays.copyOf(ranges.toByteArray(), RANGES / Byte.SIZE);
+        return "get_bit((SELECT decode('" + HexFormat.of().formatHex(bits) + "', 'hex')), " + range(hash) + ") = 1";
+    }
+}

@@ -1,0 +1,143 @@
+package dev.slotless.cli.verify;
+
+import dev.slotless.cli.pipeline.ConnectorState;
+import dev.slotless.cli.pipeline.Pipeline;
+import dev.slotless.cli.pipeline.Session;
+import dev.slotless.cli.terminal.Console;
+import dev.slotless.cli.terminal.Pause;
+import dev.slotless.cli.terminal.Words;
+import dev.slotless.jdbc.Deadline;
+import dev.slotless.sink.gap.Gap;
+import dev.slotless.sink.gap.GapTable;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.common.TopicPartition;
+
+/** Takes the connectors past the gaps that stop them, and closes all gaps once the tables are equal. */
+final class OpenGaps {
+    /** A table that has lost its name waits for the user, who alone knows whether it is still wanted. */
+    private static final String IN_SOURCE = """
+            SELECT DISTINCT g.table_name FROM slotless.cdc_gaps g
+            WHERE connector_name = ? AND remedy IS NULL AND (g.table_name IS NULL OR EXISTS (
+                SELECT FROM slotless.cdc_tables t WHERE t.schema_name || '.' || t.table_name = g.table_name
+                  AND slotless.relation_named(t.schema_name, t.table_name) IS NOT NULL))""";
+
+    private static final String ACKNOWLEDGE =
+            "UPDATE cdc_gaps SET acknowledged_at = now() WHERE connector_name = ? AND acknowledged_at IS NULL AND ";
+    private static final String FORGET = """
+            DELETE FROM slotless.cdc_partitions p USING slotless.cdc_readers r
+            WHERE p.reader_id = r.reader_id AND connector_name = ? AND topic = ? AND kafka_partition = ?""";
+
+    private final Pipeline pipeline;
+    private final Duration patience;
+    private final Console progress;
+    private final GapTable table;
+
+    /** By the destination's clock. What is detected after it may concern rows that were compared before. */
+    private String passedAt = "-infinity";
+
+    OpenGaps(Pipeline pipeline, Duration patience, Console progress) {
+        this.pipeline = pipeline;
+        this.patience = patience;
+        this.progress = progress;
+        table = new GapTable(pipeline.sink());
+    }
+
+    boolean anyStops() {
+        try (Session source = pipeline.openSource();
+                Session destination = pipeline.openDestination()) {
+            return !inSource(source).isEmpty() || !inSink(destination).isEmpty();
+        }
+    }
+
+    void pass() {
+        try (Session source = pipeline.openSource();
+                Session destination = pipeline.openDestination()) {
+            List<Optional<String>> tables = inSource(source);
+            List<Gap> partitions = inSink(destination);
+            if (!tables.isEmpty() || !partitions.isEmpty()) {
+                progress.line("Going on past " + Words.count(tables.size() + partitions.size(), "gap"));
+                passInSink(destination);
+                passInSource(source, tables, partitions);
+                restart(pipeline.source());
+                restart(pipeline.sink());
+            }
+            destination.commit();
+            passedAt = destination.text("SELECT clock_timestamp()::text");
+        }
+    }
+
+    /** A gap that stops nothing takes their place, so that a repair which is cut short leaves one on record. */
+    private void passInSink(Session destination) {
+        if (destination.has("cdc_gaps")) {
+            var unused = destination.with(connection -> {
+                table.record(
+                        connection,
+                        Gap.suspected(
+                                new TopicPartition("all", 0), "A repair has gone past a gap, and has not finished"));
+                return true;
+            });
+            destination.execute(ACKNOWLEDGE + "cause <> 'suspected'", pipeline.sink());
+            destination.commit();
+        }
+    }
+
+    private void passInSource(Session source, List<Optional<String>> tables, List<Gap> partitions) {
+        for (Optional<String> name : tables) {
+            if (name.isPresent()) {
+                source.execute("SELECT slotless.accept(?, ?)", name.get(), pipeline.source());
+            }
+        }
+        if (tables.contains(Optional.<String>empty())) {
+            progress.line("The source cannot go on from its offset, so it starts over and replaces all rows");
+            source.execute("SELECT slotless.start_over(?)", pipeline.source());
+        }
+        for (Gap gap : partitions) {
+            if (gap.cause() == Gap.Cause.TOPIC_RECREATED) {
+                // The sink would never reach the old topic's end.
+                source.execute(
+                        FORGET,
+                        pipeline.source(),
+                        gap.partition().topic(),
+                        gap.partition().partition());
+            }
+        }
+        source.commit();
+    }
+
+    /** Connect goes on showing the failure for a moment. */
+    private void restart(String connector) {
+        ConnectorState failed = pipeline.state(connector);
+        if (failed.failure() != null) {
+            pipeline.restartFailed(connector);
+            Deadline giveUp = Deadline.in(patience);
+            while (failed.equals(pipeline.state(connector)) && !giveUp.passed()) {
+                Pause.of(Duration.ofMillis(100));
+            }
+        }
+    }
+
+    void close() {
+        try (Session destination = pipeline.openDestination()) {
+            if (destination.has("cdc_gaps")) {
+                destination.execute(
+                        ACKNOWLEDGE + "cause = 'suspected' AND detected_at <= ?::timestamptz",
+                        pipeline.sink(),
+                        passedAt);
+                destination.commit();
+            }
+        }
+    }
+
+    /** Empty stands for all tables. */
+    private List<Optional<String>> inSource(Session source) {
+        return source.list(IN_SOURCE, row -> Optional.ofNullable(row.getString(1)), pipeline.source());
+    }
+
+    private List<Gap> inSink(Session destination) {
+        return destination.with(table::unacknowledged).stream()
+                .filter(Gap::stops)
+                .toList();
+    }
+}

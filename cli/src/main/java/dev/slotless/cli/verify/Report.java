@@ -1,0 +1,119 @@
+package dev.slotless.cli.verify;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.slotless.cli.terminal.Console;
+import dev.slotless.cli.terminal.Words;
+import dev.slotless.cli.verify.Differences.Kind;
+import dev.slotless.cli.verify.Verifier.Result;
+import dev.slotless.record.Json;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What a comparison has found, under the names that its JSON has. */
+public record Report(List<Table> tables) {
+    static final int KEYS_SHOWN = 20;
+
+    /** From good to bad. */
+    public enum Verdict {
+        EQUAL,
+        UNCHECKED,
+        DIFFERENT;
+
+        @JsonValue
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** A number of rows, and the first of their keys. */
+    public record Rows(long count, List<Map<String, @Nullable Object>> keys) {}
+
+    /**
+     * One table.
+     *
+     * @param rows in the source
+     * @param inFlight the rows that differed only while their changes were on their way
+     * @param note why it is unchecked, or what it lacks beyond rows
+     */
+    public record Table(
+            String table,
+            String destination,
+            Verdict verdict,
+            long rows,
+            long inFlight,
+            Rows missing,
+            Rows extra,
+            Rows different,
+            @Nullable String note) {}
+
+    static Report of(List<Result> results) {
+        return new Report(results.stream().map(Report::table).toList());
+    }
+
+    private static Table table(Result result) {
+        Differences found = result.found();
+        boolean doubted = result.doubt() != null;
+        Function<Kind, Rows> rows = kind -> doubted
+                ? new Rows(0, List.of())
+                : new Rows(found.count(kind), found.keys(kind).limit(KEYS_SHOWN).toList());
+        return new Table(
+                found.route().source().toString(),
+                found.route().destination().toString(),
+                doubted ? Verdict.UNCHECKED : found.isEmpty() ? Verdict.EQUAL : Verdict.DIFFERENT,
+                found.rows(),
+                found.inFlight(),
+                rows.apply(Kind.MISSING),
+                rows.apply(Kind.EXTRA),
+                rows.apply(Kind.DIFFERENT),
+                doubted ? result.doubt() : found.defect().orElse(null));
+    }
+
+    /** The worst of the tables'. */
+    public Verdict verdict() {
+        return tables.stream()
+                .map(Table::verdict)
+                .max(Comparator.naturalOrder())
+                .orElse(Verdict.EQUAL);
+    }
+
+    /** A line for each table, then the keys that differ. */
+    public String text() {
+        List<List<String>> lines = new ArrayList<>();
+        lines.add(List.of("Table", "Rows", "Missing", "Extra", "Different", "Verdict"));
+        Set<String> details = new LinkedHashSet<>();
+        for (Table table : tables) {
+            lines.add(List.of(
+                    table.table(),
+                    Words.number(table.rows()),
+                    Words.number(table.missing().count()),
+                    Words.number(table.extra().count()),
+                    Words.number(table.different().count()),
+                    table.verdict().toString()));
+            if (table.note() != null) {
+                details.add(table.verdict() == Verdict.UNCHECKED ? table.note() : table.table() + ": " + table.note());
+            }
+            describe(table, "missing", table.missing(), details);
+            describe(table, "extra", table.extra(), details);
+            describe(table, "different", table.different(), details);
+        }
+        return Console.table(lines) + (details.isEmpty() ? "" : "\n" + String.join("\n", details) + "\n");
+    }
+
+    private static void describe(Table table, String kind, Rows rows, Set<String> details) {
+        if (rows.count() > 0) {
+            String keys = rows.keys().stream().map(Json::write).collect(joining(" "));
+            details.add(table.table() + ", " + kind + ": " + keys
+                    + (rows.keys().size() == KEYS_SHOWN && rows.count() > KEYS_SHOWN ? " and more" : ""));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package dev.slotless.cli.verify;
+
+import dev.slotless.cli.pipeline.Pipeline;
+import dev.slotless.cli.pipeline.Session;
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.jdbc.TableName;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A captured table, and where the sink puts it.
+ *
+ * @param estimate the planner's count of its rows
+ */
+public record Route(int tableId, TableName source, TableName destination, long estimate) {
+    private static final String CAPTURED = """
+            SELECT t.table_id, t.schema_name, t.table_name, split_part(r.stream, '.', 1), current_database(),
+                   (SELECT sum(greatest(reltuples, 0))::bigint FROM slotless.members(t.relation) WHERE relkind = 'r')
+            FROM slotless.cdc_readers r JOIN slotless.cdc_subscriptions s USING (reader_id) JOIN slotless.cdc_tables t USING (table_id)
+            WHERE r.connector_name = ? AND s.state <> 'off' AND slotless.relation_named(t.schema_name, t.table_name) IS NOT NULL
+            ORDER BY t.schema_name, t.table_name""";
+    private static final String WRITTEN = """
+            SELECT destination_schema, destination_table FROM cdc_columns
+            WHERE connector_name = ? AND stream = ? AND source_schema = ? AND source_table = ?""";
+
+    private record Captured(int tableId, TableName name, String stream, String database, long estimate) {}
+
+    /** The tables that the source publishes and the sink reads. */
+    private static List<Route> all(Pipeline pipeline) {
+        List<Route> routes = new ArrayList<>();
+        try (Session source = pipeline.openSource();
+                Session destination = pipeline.openDestination()) {
+            String defaultSchema = destination.text("SELECT coalesce(current_schema(), 'public')");
+            boolean remembers = destination.has("cdc_columns");
+            for (Captured table : source.list(CAPTURED, Route::captured, pipeline.source())) {
+                TableName name = table.name();
+                String topic = pipeline.sourceConfig().topic(name);
+                TableName expected = pipeline.sinkConfig()
+                        .tableNameFormat()
+                        .apply(topic, table.database(), name.schema(), name.table(), defaultSchema);
+                List<TableName> written = remembers
+                        ? destination.list(
+                                WRITTEN,
+                                row -> new TableName(row.getString(1), row.getString(2)),
+                                pipeline.sink(),
+                                table.stream(),
+                                name.schema(),
+                                name.table())
+                        : List.of();
+                // Behind a transform that renames topics, only the sink knows where the rows have gone.
+                if (written.size() == 1 && pipeline.transforms()) {
+                    routes.add(new Route(table.tableId(), name, written.get(0), table.estimate()));
+                } else if (pipeline.sinkConfig().subscribesTo(topic)) {
+                    routes.add(new Route(table.tableId(), name, expected, table.estimate()));
+                }
+            }
+        }
+        requireDistinct(pipeline, routes);
+        return routes;
+    }
+
+    /** Those with one of the names, each written as schema.table. Without any, all. */
+    public static List<Route> named(Pipeline pipeline, List<String> names) {
+        List<Route> all = all(pipeline);
+        return names.isEmpty()
+                ? all
+                : names.stream()
+                        .map(String::strip)
+                        .distinct()
+                        .map(name -> all.stream()
+                                .filter(route -> route.source().toString().equals(name))
+                                .findFirst()
+                                .orElseThrow(() -> CommandFailure.couldNotCheck(
+                                        "The pipeline carries no table " + name + ". Name one as schema.table, such as "
+                                                + all.get(0).source() + ".")))
+                        .toList();
+    }
+
+    private static Captured captured(ResultSet row) throws SQLException {
+        return new Captured(
+                row.getInt(1),
+                new TableName(row.getString(2), row.getString(3)),
+                row.getString(4),
+                row.getString(5),
+                row.getLong(6));
+    }
+
+    private static void requireDistinct(Pipeline pipeline, List<Route> routes) {
+        if (routes.isEmpty()) {
+            throw CommandFailure.couldNotCheck(pipeline.sink() + " reads no table that " + pipeline.source()
+                    + " publishes. Check that the two belong together.");
+        }
+        Map<TableName, TableName> sources = new HashMap<>();
+        for (Route route : routes) {
+            TableName other = sources.put(route.destination(), route.source());
+            if (other != null) {
+                throw CommandFailure.couldNotCheck(
+                        "%s and %s both go to %s, so neither can be compared with it. Give each its own table with table.name.format."
+                                .formatted(other, route.source(), route.destination()));
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Comparing the two databases, and repairing the destination. */
+@NullMarked
+package dev.slotless.cli.verify;
+
+import org.jspecify.annotations.NullMarked;

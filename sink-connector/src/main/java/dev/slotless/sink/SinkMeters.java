@@ -1,0 +1,58 @@
+package dev.slotless.sink;
+
+import dev.slotless.metrics.Batches;
+import dev.slotless.metrics.Meters;
+import dev.slotless.metrics.Probe;
+import dev.slotless.record.Provenance;
+import dev.slotless.sink.checkpoint.Assignment;
+import dev.slotless.sink.gap.GapTable;
+import java.util.Collection;
+import java.util.concurrent.atomic.LongAdder;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** What a task counts, and the names of all the sink's metrics. */
+final class SinkMeters {
+    private static final long NOTHING = Long.MAX_VALUE;
+
+    final Batches batches = new Batches();
+    final LongAdder retries = new LongAdder();
+    final LongAdder healed = new LongAdder();
+    final LongAdder deadLetters = new LongAdder();
+
+    /** When the oldest change at hand was made. */
+    private volatile long oldestMillis = NOTHING;
+
+    /** Unless all earlier records are committed, their lag goes on growing. */
+    void delivered(Collection<SinkRecord> records, boolean earlierCommitted) {
+        long oldest = earlierCommitted ? NOTHING : oldestMillis;
+        for (SinkRecord record : records) {
+            oldest = Math.min(oldest, new Provenance(record.value()).millis().orElse(NOTHING));
+        }
+        oldestMillis = oldest;
+    }
+
+    Meters register(SinkConfig config, Assignment assignment, Destination destination) {
+        return Meters.ofTask("sink", config.connectorName(), config.task())
+                .addByOperation("applied", assignment.tally()::of)
+                .add("position-event", () -> (double) assignment.lastEvent())
+                .add("lag-seconds", () -> Math.max(0, System.currentTimeMillis() - oldestMillis) / 1e3)
+                .add(batches)
+                .add("retries-total", retries)
+                .add("reconnects-total", () -> (double) destination.reconnects())
+                .add("replays-dropped-total", () -> (double) assignment.tally().replays())
+                .add("rows-healed-total", healed)
+                .add("dead-letters-total", deadLetters)
+                .register();
+    }
+
+    static Meters registerConnector(SinkConfig config) {
+        String connector = config.connectorName();
+        Probe<Integer> gaps = new Probe<>(
+                config.database().named("slotless-metrics " + connector),
+                connection -> new GapTable(connector).unacknowledged(connection).size());
+        return Meters.ofConnector("sink", connector)
+                .add("database-up", gaps.answers())
+                .add("open-gaps", gaps.gauge(Integer::doubleValue))
+                .register();
+    }
+}

@@ -1,0 +1,71 @@
+package dev.slotless.source.monitor;
+
+import dev.slotless.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the source database knows of one connector.
+ *
+ * @param eventsWaiting those that Kafka has yet to acknowledge
+ * @param lagSeconds the age of the oldest of them or of the oldest snapshot that is owed; 0 if there is neither
+ */
+public record SourceState(
+        long eventsWaiting, double lagSeconds, long logBytes, List<Snapshot> snapshots, List<Gap> gaps) {
+
+    /** One that is owed. The estimate is the planner's, and 0 for a table that was never analysed. */
+    public record Snapshot(String table, long rows, long estimate, String reason) {}
+
+    /** An open one. Without a table, it concerns all. */
+    public record Gap(@Nullable String table, String cause) {}
+
+    private static final String SNAPSHOTS = """
+            SELECT t.schema_name || '.' || t.table_name,
+                   CASE WHEN q.request_id = min(q.request_id) OVER (PARTITION BY r.reader_id) THEN r.snapshot_rows END,
+                   coalesce(jsonb_array_length(q.keys),
+                            (SELECT sum(greatest(m.reltuples, 0))::bigint FROM slotless.members(t.relation) m
+                             WHERE m.relkind = 'r' AND m.oid = coalesce(q.partition_id, m.oid))),
+                   q.reason
+            FROM slotless.cdc_readers r, slotless.owed_snapshots(r.reader_id, r.snapshots_done) q
+            JOIN slotless.cdc_tables t USING (table_id)
+            WHERE r.connector_name = ? ORDER BY r.task, q.request_id""";
+    private static final String GAPS =
+            "SELECT table_name, cause FROM slotless.cdc_gaps WHERE connector_name = ? AND remedy IS NULL ORDER BY gap_id";
+    private static final String BACKLOG = """
+            SELECT count(*), greatest(0, date_part('epoch', clock_timestamp() - least(min(created_at), (
+                       SELECT min(q.created_at)
+                       FROM slotless.cdc_readers r, slotless.owed_snapshots(r.reader_id, r.snapshots_done) q
+                       WHERE r.connector_name = ?)))),
+                   pg_total_relation_size('slotless.cdc_events')
+            FROM slotless.unpublished(?) WHERE NOT passed""";
+
+    /** Begins a transaction that sees one instant, and that finds the log's newest events by its index. */
+    public static void begin(Connection connection) throws SQLException {
+        connection.setAutoCommit(false);
+        Sql.script(connection, """
+                SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;
+                SET LOCAL jit = off; SET LOCAL enable_seqscan = off""");
+    }
+
+    public static List<Gap> gaps(Connection connection, String connector) throws SQLException {
+        return Sql.list(connection, GAPS, row -> new Gap(row.getString(1), row.getString(2)), connector);
+    }
+
+    public static SourceState read(Connection connection, String connector) throws SQLException {
+        List<Snapshot> snapshots = Sql.list(
+                connection,
+                SNAPSHOTS,
+                row -> new Snapshot(row.getString(1), row.getLong(2), row.getLong(3), row.getString(4)),
+                connector);
+        List<Gap> gaps = gaps(connection, connector);
+        return Sql.first(
+                        connection,
+                        BACKLOG,
+                        row -> new SourceState(row.getLong(1), row.getDouble(2), row.getLong(3), snapshots, gaps),
+                        connector,
+                        connector)
+                .orElseThrow();
+    }
+}
