@@ -1,6 +1,15 @@
 -- The functions that run in the application's transactions. Each table has its own, so that its settings are
 -- constants and can change without touching a trigger.
 
+-- The expression for record_id, given one for the row.
+CREATE OR REPLACE FUNCTION slotless.record_id_source(p_layout slotless.cdc_layouts, p_row text) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce('left(' || string_agg(format('(%s ->> %L)', p_row, c.name), ' || '','' || '
+                                          ORDER BY array_position(p_layout.key, c.number)) || ', 1000)', 'NULL')
+    FROM jsonb_to_recordset(p_layout.columns) AS c (number smallint, name text)
+    WHERE c.number = ANY (p_layout.key)
+$$;
+
 -- The body of slotless.log_<table_id>(operation, partition, old row, new row).
 --
 -- Triggers call it from their WHEN clause and it returns false. WHEN runs as each row changes, while a trigger's body
@@ -53,10 +62,7 @@ $body$,
             END IF;
         END IF;$filter$ END,
         p_table.relation, coalesce(hidden.call, '''{}'''), l.columns, l.layout_id,
-        coalesce((SELECT 'left(' || string_agg(format('(coalesce(v_new, v_old) ->> %L)', c.name), ' || '','' || '
-                                               ORDER BY array_position(l.key, c.number)) || ', 1000)'
-                  FROM jsonb_to_recordset(l.columns) AS c (number smallint, name text)
-                  WHERE c.number = ANY (l.key)), 'NULL'),
+        slotless.record_id_source(l, 'coalesce(v_new, v_old)'),
         p_table.table_id,
         -- Columns are hidden and rows filtered by the table's OID, which a restored dump has left behind.
         CASE WHEN coalesce(hidden.call, p_table.row_filter) IS NOT NULL THEN format($guard$
@@ -69,6 +75,50 @@ $body$,
              p_table.schema_name || '.' || p_table.table_name, p_table.first_names,
              p_table.include_columns, p_table.exclude_columns) END) AS hidden (call)
     WHERE l.layout_id = p_table.layout_id
+$source$;
+
+-- The settings that a table's texts depend on, if its types are all known to have texts that are in proportion to
+-- their size and that no user's code makes. Otherwise NULL.
+CREATE OR REPLACE FUNCTION slotless.plain_settings(p_columns jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN bool_and(settings IS NOT NULL) AND count(*) <= 200 THEN string_agg(DISTINCT settings, '') END
+    FROM jsonb_to_recordset(p_columns) AS c (type oid)
+    LEFT JOIN (VALUES ('{bool,int2,int4,int8,numeric,text,varchar,bpchar,uuid,json,time}'::regtype[], ''),
+                      ('{date,timestamp}', $s$ SET DateStyle = 'ISO, YMD'$s$),
+                      ('{timestamptz}', $s$ SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC'$s$),
+                      ('{float4,float8}', ' SET extra_float_digits = 3'),
+                      ('{bytea}', ' SET bytea_output = hex')) AS known (types, settings) ON c.type = ANY (types::oid[])
+$$;
+
+-- Whether a table still has these columns, and hstore is still there. Folded into a plan, like slotless.columns_of.
+CREATE OR REPLACE FUNCTION slotless.is_unchanged(p_relation regclass, p_columns jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT slotless.columns_of(p_relation, '{}') = p_columns AND to_regoperator('slotless.#(NONE, record)') IS NOT NULL
+$$;
+
+-- The body of slotless.log_<table_id> for a table of plain types and without filters. A small row of those cannot fail,
+-- so it is logged without an exception block and with few settings, which saves a good part of the trigger's time. All
+-- else goes to slotless.log_any_<table_id>, which has the body above.
+CREATE OR REPLACE FUNCTION slotless.plain_log_source(p_table slotless.cdc_tables) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $source$
+    SELECT format($body$
+DECLARE
+    v_data jsonb;
+BEGIN
+    IF NOT slotless.is_unchanged(%3$L::regclass, %4$L) OR p_operation NOT IN ('INSERT', 'UPDATE', 'DELETE')
+       OR greatest(pg_column_size(p_old), pg_column_size(p_new)) > 65536 THEN
+        RETURN slotless.log_any_%1$s(p_operation, p_partition, p_old, p_new);
+    END IF;
+    v_data := jsonb_build_object('old', CASE WHEN p_operation <> 'INSERT' THEN (OPERATOR(slotless.#) p_old)::jsonb END,
+                                 'new', CASE WHEN p_operation <> 'DELETE' THEN (OPERATOR(slotless.#) p_new)::jsonb END);
+    INSERT INTO slotless.cdc_events
+    VALUES (slotless.next_event_id(), pg_current_xact_id(), clock_timestamp(), %1$s, %2$s,
+            pg_column_size(v_data), p_partition, p_operation, %5$s, v_data, NULL);
+    RETURN false;
+END
+$body$, p_table.table_id, l.layout_id, p_table.relation, l.columns,
+        slotless.record_id_source(l, $row$v_data -> CASE WHEN p_operation = 'DELETE' THEN 'old' ELSE 'new' END$row$))
+    FROM slotless.cdc_layouts l WHERE l.layout_id = p_table.layout_id
 $source$;
 
 -- The body of slotless.keeps_<table_id>(row). The regclass constant has it planned again after ALTER TABLE. The
@@ -135,18 +185,24 @@ $$;
 CREATE OR REPLACE FUNCTION slotless.put_functions(p_table slotless.cdc_tables) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    -- Everything that a value's text depends on, and how the body's own literals are read.
-    c_pinned CONSTANT text := $pin$ SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET DateStyle = 'ISO, YMD'
-        SET TimeZone = 'UTC' SET IntervalStyle = postgres SET extra_float_digits = 3 SET bytea_output = hex
-        SET lc_monetary = 'C'$pin$;
+    -- Everything that a value's text depends on.
+    c_pinned CONSTANT text := $pin$ SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' SET IntervalStyle = postgres
+        SET extra_float_digits = 3 SET bytea_output = hex SET lc_monetary = 'C'$pin$;
+    c_log CONSTANT text := '(p_operation text, p_partition oid, p_old anyelement, p_new anyelement) RETURNS boolean'
+        ' SET search_path = pg_catalog, pg_temp';
+    v_plain text := (SELECT slotless.plain_settings(columns) FROM slotless.cdc_layouts
+                     WHERE layout_id = p_table.layout_id
+                       AND coalesce(p_table.row_filter, p_table.include_columns, p_table.exclude_columns) IS NULL);
 BEGIN
     IF p_table.row_filter IS NOT NULL THEN
         PERFORM slotless.put_function('keeps_' || p_table.table_id,
             '(anyelement) RETURNS boolean SET standard_conforming_strings = on', slotless.keeps_source(p_table));
     END IF;
-    IF slotless.put_function('log_' || p_table.table_id,
-            '(p_operation text, p_partition oid, p_old anyelement, p_new anyelement) RETURNS boolean' || c_pinned,
-            slotless.log_source(p_table)) THEN
+    IF v_plain IS NOT NULL THEN
+        PERFORM slotless.put_function('log_any_' || p_table.table_id, c_log || c_pinned, slotless.log_source(p_table));
+    END IF;
+    IF slotless.put_function('log_' || p_table.table_id, c_log || ' SECURITY DEFINER' || coalesce(v_plain, c_pinned),
+            CASE WHEN v_plain IS NULL THEN slotless.log_source(p_table) ELSE slotless.plain_log_source(p_table) END) THEN
         -- WHEN runs as the writer, and default privileges may have withheld this.
         EXECUTE format('GRANT EXECUTE ON FUNCTION slotless.log_%s TO PUBLIC', p_table.table_id);
     END IF;

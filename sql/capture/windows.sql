@@ -174,9 +174,14 @@ BEGIN
     FOR last_event, txid, event_id, created_at, layout_id, data_bytes, partition_id, operation, changed_data, columns IN
         SELECT ends.event_id, e.txid, e.event_id, e.created_at, e.layout_id, e.data_bytes, e.partition_id, e.operation,
                e.changed_data, e.columns
-        FROM (SELECT c.event_id, c.txid FROM slotless.cdc_events c
-              WHERE (c.event_id, c.txid) >= (p_last_event, p_txid) AND c.event_id <= v_window.last_end
-                AND pg_visible_in_snapshot(c.txid, v_window.until) AND NOT pg_visible_in_snapshot(c.txid, v_window.since)
+        FROM (SELECT c.event_id, c.txid
+              FROM (SELECT w.event_id, w.txid, lead(w.txid) OVER (ORDER BY w.event_id, w.txid) AS next_txid
+                    FROM slotless.cdc_events w
+                    WHERE (w.event_id, w.txid) >= (p_last_event, p_txid) AND w.event_id <= v_window.last_end
+                      AND pg_visible_in_snapshot(w.txid, v_window.until)
+                      AND NOT pg_visible_in_snapshot(w.txid, v_window.since)) AS c
+              -- A neighbour of the same transaction spares most events the look-up.
+              WHERE c.next_txid IS DISTINCT FROM c.txid
                 AND c.event_id = (SELECT l.event_id FROM slotless.cdc_events l WHERE l.txid <= c.txid
                                   ORDER BY l.txid DESC, l.event_id DESC LIMIT 1)
               ORDER BY c.event_id, c.txid) AS ends,

@@ -17,7 +17,6 @@ import org.apache.kafka.common.KafkaFuture;
 /** Connectors in the worker, and the topics between them. Closing removes both. */
 final class Connectors implements AutoCloseable {
     private final Testbed testbed;
-    private final ConnectClient connect;
     private final List<String> topics;
     private final List<String> running = new ArrayList<>();
 
@@ -25,7 +24,6 @@ final class Connectors implements AutoCloseable {
     Connectors(Testbed testbed, List<String> topics) {
         this.testbed = testbed;
         this.topics = topics;
-        connect = testbed.worker().client();
         List<NewTopic> requests =
                 topics.stream().map(topic -> new NewTopic(topic, 1, (short) 1)).toList();
         answer(testbed.topics().admin().createTopics(requests).all());
@@ -34,7 +32,7 @@ final class Connectors implements AutoCloseable {
     /** Returns its name at once. */
     String add(String role, Map<String, String> settings) {
         String name = testbed.newName() + "-" + role;
-        connect.put(name, settings);
+        connect().put(name, settings);
         running.add(name);
         return name;
     }
@@ -43,7 +41,7 @@ final class Connectors implements AutoCloseable {
     String addSink(Map<String, String> settings) {
         String name = add("sink", settings);
         String group = "connect-" + name;
-        await(name + " to start", () -> connect.status(name).isRunning());
+        await(name + " to start", () -> connect().status(name).isRunning());
         await(
                 name + " to get its partitions",
                 () -> testbed.topics()
@@ -62,9 +60,13 @@ final class Connectors implements AutoCloseable {
         return name;
     }
 
+    private ConnectClient connect() {
+        return testbed.worker().client();
+    }
+
     void remove(String name) {
-        connect.stop(name);
-        connect.delete(name);
+        connect().stop(name);
+        connect().delete(name);
         running.remove(name);
     }
 
@@ -80,7 +82,7 @@ final class Connectors implements AutoCloseable {
     }
 
     private void requireAlive(String name) {
-        connect.status(name).failure().ifPresent(trace -> {
+        connect().status(name).failure().ifPresent(trace -> {
             String causes = trace.lines().filter(line -> !line.startsWith("\t")).collect(joining("\n"));
             throw new CommandFailure(name + " failed: " + causes);
         });

@@ -5,9 +5,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** What a source and a sink cost when nothing changes. */
+/** What a source and a sink cost when nothing changes, beyond what the servers use with no connector. */
 record Idle(Testbed testbed) implements Experiment {
     private static final Pattern QUERY = Pattern.compile("LOG: {2}(statement:|execute )");
+
+    private static final Duration SETTLING = Duration.ofSeconds(10);
 
     /** The counts of both servers together. */
     private record Counters(long queries, long transactionIds, long walBytes) {
@@ -30,6 +32,10 @@ record Idle(Testbed testbed) implements Experiment {
 
     @Override
     public Sample run(Contender contender, int seconds, Profiler profiler) {
+        Poll.sleep(SETTLING);
+        Stopwatch empty = new Stopwatch(testbed);
+        Poll.sleep(Duration.ofSeconds(seconds));
+        Map<Figure, Double> without = empty.load();
         return Trial.run(testbed, contender, Tuning.DEFAULTS, Shape.employees(), trial -> {
             List<Database> databases = List.of(trial.origin().database, trial.copy().destination);
             // Only later sessions log, so the benchmark's own queries are not counted.
@@ -41,6 +47,7 @@ record Idle(Testbed testbed) implements Experiment {
                 Stopwatch stopwatch = new Stopwatch(testbed);
                 Poll.sleep(Duration.ofSeconds(seconds));
                 Map<Figure, Double> figures = stopwatch.load();
+                without.forEach((figure, share) -> figures.merge(figure, -share, Double::sum));
                 double elapsed = stopwatch.seconds();
                 Counters after = Counters.of(databases);
                 figures.put(Figure.QUERIES, (after.queries() - before.queries()) / elapsed);
@@ -59,6 +66,6 @@ record Idle(Testbed testbed) implements Experiment {
             database.administer("VACUUM ANALYZE");
             database.execute("VACUUM ANALYZE");
         }
-        Poll.sleep(Duration.ofSeconds(5));
+        Poll.sleep(SETTLING);
     }
 }

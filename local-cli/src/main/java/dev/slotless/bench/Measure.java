@@ -26,6 +26,10 @@ enum Measure {
         this.lineup = lineup;
     }
 
+    boolean needsKafka() {
+        return this != TRIGGER;
+    }
+
     List<Contender> contenders() {
         return lineup.entries().stream().map(Entry::contender).distinct().toList();
     }

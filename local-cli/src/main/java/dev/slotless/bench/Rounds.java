@@ -1,6 +1,8 @@
 package dev.slotless.bench;
 
 import dev.slotless.cli.terminal.Console;
+import dev.slotless.jdbc.Deadline;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -8,7 +10,10 @@ import java.util.Set;
 
 /** Warms a measure's contenders up, then lets them take turns. */
 final class Rounds {
-    private static final int WARM_UP_CHANGES = 100_000;
+    /** With two cores, the JIT compiler needs most of a minute of load before it stops taking half of them. */
+    private static final Duration WARM_UP = Duration.ofSeconds(50);
+
+    private static final int WARM_UP_CHANGES = 200_000;
 
     private final Plan plan;
     private final Testbed testbed;
@@ -26,13 +31,13 @@ final class Rounds {
         List<Entry> entries = measure.lineup.entries().stream()
                 .filter(entry -> plan.contenders().contains(entry.contender()))
                 .toList();
-        if (measure != Measure.TRIGGER) {
-            testbed.startWorker(measure == Measure.TENFOLD ? Testbed.SMALL_HEAP : Testbed.HEAP);
-            entries.forEach(entry -> warmWorker(entry.contender()));
+        if (measure.needsKafka()) {
+            entries.forEach(entry -> warmWorker(measure, entry.contender()));
         }
         try (Experiment experiment = experiment(measure)) {
             entries.forEach(entry -> warmUp(measure, experiment, entry));
             for (Entry entry : turns(entries, plan)) {
+                useWorker(measure, entry.contender());
                 Profiler profiler = testbed.profiler(measure + "-" + entry.contender());
                 Sample sample = console.step(
                         "  " + entry.contender(),
@@ -76,17 +81,29 @@ final class Rounds {
     }
 
     /** A worker compiles each contender's code on a tuned backlog before it is first measured. */
-    private void warmWorker(Contender contender) {
+    private void warmWorker(Measure measure, Contender contender) {
+        useWorker(measure, contender);
+        boolean cold = warm.add(List.of(testbed.worker().pid()));
         if (contender != Contender.LOGICAL && warm.add(List.of(testbed.worker().pid(), contender))) {
-            discard(tuned(Shape.employees()), contender, WARM_UP_CHANGES);
+            Deadline enough = Deadline.in(Duration.ofMillis(cold ? Math.round(WARM_UP.toMillis() * plan.scale()) : 0));
+            do {
+                discard(tuned(Shape.employees()), contender, WARM_UP_CHANGES);
+            } while (!enough.passed());
+        }
+    }
+
+    private void useWorker(Measure measure, Contender contender) {
+        if (measure.needsKafka()) {
+            testbed.useWorker(contender, measure == Measure.TENFOLD ? Testbed.SMALL_HEAP : Testbed.HEAP);
         }
     }
 
     /** For measures that spend their time in code which that backlog does not reach. */
     private void warmUp(Measure measure, Experiment experiment, Entry entry) {
+        useWorker(measure, entry.contender());
         switch (measure) {
-            case TRIGGER -> discard(experiment, entry.contender(), entry.size());
-            case DEFAULTS, SNAPSHOT -> discard(experiment, entry.contender(), entry.size() / 25);
+            case DEFAULTS, SNAPSHOT -> discard(experiment, entry.contender(), entry.size() / 5);
+            case TRIGGER, SINK, LATENCY, LATENCY_TUNED -> discard(experiment, entry.contender(), entry.size());
             default -> {}
         }
     }

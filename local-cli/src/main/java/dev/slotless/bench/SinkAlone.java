@@ -8,6 +8,7 @@ final class SinkAlone implements Experiment {
     private final Testbed testbed;
     private final Origin origin;
     private final List<String> topics;
+
     private final Connectors connectors;
     private boolean filled;
 
@@ -15,6 +16,7 @@ final class SinkAlone implements Experiment {
         this.testbed = testbed;
         origin = new Origin(testbed, Shape.employees());
         topics = origin.topics(Contender.DEBEZIUM);
+        testbed.useWorker(Contender.DEBEZIUM, Testbed.HEAP);
         connectors = new Connectors(testbed, topics);
     }
 
@@ -22,7 +24,9 @@ final class SinkAlone implements Experiment {
     public Sample run(Contender contender, int changes, Profiler profiler) {
         Backlog backlog = Backlog.of(origin.shape, changes);
         if (!filled) {
+            testbed.useWorker(Contender.DEBEZIUM, Testbed.HEAP);
             fill(backlog);
+            testbed.useWorker(contender, Testbed.HEAP);
             filled = true;
         }
         try (Copy copy = origin.newCopy(testbed, contender)) {

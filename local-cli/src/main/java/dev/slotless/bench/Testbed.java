@@ -51,7 +51,7 @@ final class Testbed implements AutoCloseable {
     private final Console console;
     private final boolean profile;
     private final LocalKafka kafka;
-    private final Map<String, LocalWorker> workersByHeap = new HashMap<>();
+    private final Map<String, LocalWorker> workers = new HashMap<>();
     private @Nullable LocalWorker worker;
     private @Nullable Topics topics;
     private int names;
@@ -71,30 +71,35 @@ final class Testbed implements AutoCloseable {
                 () -> new LocalPostgres(workspace, name, PostgresBinaries.configured(), POSTGRES).start());
     }
 
-    /** Replaces a worker that has another heap. */
-    void startWorker(String heap) {
-        LocalWorker wanted = workersByHeap.computeIfAbsent(heap, this::newWorker);
-        if (!wanted.equals(worker)) {
-            if (worker != null) {
-                worker.kill();
-            }
-            worker = console.step("  Starting Kafka and a worker with -Xmx" + heap, () -> wanted.startWith(kafka));
+    /**
+     * Each product has a worker of its own, as it would in use. In a shared one, each turn would undo what the JIT compiler
+     * has made of Connect's code for the other.
+     */
+    void useWorker(Contender contender, String heap) {
+        String name = (contender.isDebezium() ? "debezium-" : "slotless-") + heap;
+        if (!workers.containsKey(name)) {
+            workers.put(
+                    name,
+                    console.step(
+                            "  Starting the worker " + name,
+                            () -> newWorker(name, contender, heap).startWith(kafka)));
         }
+        worker = workers.get(name);
         if (topics == null) {
             topics = new Topics(kafka.bootstrapServers());
         }
     }
 
-    private LocalWorker newWorker(String heap) {
+    private LocalWorker newWorker(String name, Contender contender, String heap) {
         List<Path> plugins = new ArrayList<>(Checkout.pluginArchives());
-        if (heap.equals(HEAP)) {
+        if (contender.isDebezium()) {
             plugins.addAll(List.of(peer("debezium"), peer("debezium-jdbc")));
         }
         ServerOptions options = WORKER.withJvmOptions("-Xms" + heap, "-Xmx" + heap);
         if (profile) {
             options = options.withJvmOptions("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints");
         }
-        String name = "worker-" + heap;
+
         return new LocalWorker(workspace, name, kafka.bootstrapServers(), name, plugins, options);
     }
 

@@ -26,6 +26,7 @@ final class Connections {
         if (Sql.test(connection, needed, connection.unwrap(PGConnection.class).getBackendPID())) {
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
         }
+        var unused = database.keepPlans(connection);
         return connection;
     }
 
