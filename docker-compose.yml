@@ -1,4 +1,5 @@
 # The worked example in containers: docker compose up --build
+# With Prometheus and Grafana: docker compose --profile monitoring up --build
 # For trying things out only: nothing is encrypted, and `docker compose down -v` deletes all data.
 
 x-database: &database
@@ -72,11 +73,14 @@ services:
       context: .
       dockerfile: docker/connect.Dockerfile
     ports: ["127.0.0.1:8083:8083"]
+    volumes:
+      - ./config/monitoring:/monitoring:ro
     depends_on:
       kafka: {condition: service_healthy}
       schema-registry: {condition: service_healthy}
     environment:
       DB_PASSWORD: *password
+      KAFKA_OPTS: -javaagent:/opt/jmx_prometheus_javaagent.jar=9404:/monitoring/jmx-exporter.yml
       CONNECT_BOOTSTRAP_SERVERS: kafka:19092
       CONNECT_REST_ADVERTISED_HOST_NAME: connect
       CONNECT_GROUP_ID: connect
@@ -114,3 +118,21 @@ services:
     volumes:
       - ./docker/register-connectors.sh:/register-connectors.sh:ro
       - ./config:/config:ro
+
+  prometheus:
+    profiles: [monitoring]
+    image: prom/prometheus:v3.5.0
+    ports: ["127.0.0.1:9090:9090"]
+    volumes:
+      - ./config/monitoring:/etc/prometheus:ro
+
+  grafana:
+    profiles: [monitoring]
+    image: grafana/grafana:12.1.0
+    ports: ["127.0.0.1:3000:3000"]
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+    volumes:
+      - ./docker/grafana-datasource.yml:/etc/grafana/provisioning/datasources/slotless.yml:ro
+      - ./docker/grafana-dashboards.yml:/etc/grafana/provisioning/dashboards/slotless.yml:ro
+      - ./config/monitoring/dashboard.json:/dashboards/slotless.json:ro

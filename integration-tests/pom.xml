@@ -38,7 +38,20 @@
       <artifactId>slotless-local-cluster</artifactId>
       <scope>test</scope>
     </dependency>
-    <!-- Only so that these are built first: the plugins stay off the tests' classpath. -->
+    <!-- Only so that these are built first: they stay off the tests' classpath. -->
+    <dependency>
+      <groupId>dev.slotless</groupId>
+      <artifactId>slotless-cli</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>dev.slotless</groupId>
       <artifactId>slotless-test-plugins-debezium</artifactId>
@@ -123,6 +136,21 @@
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifact>io.prometheus.jmx:jmx_prometheus_javaagent:1.0.1</artifact>
+              <stripVersion>true</stripVersion>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>

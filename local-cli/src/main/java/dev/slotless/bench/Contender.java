@@ -12,7 +12,9 @@ enum Contender {
     LOGICAL,
     /** A trigger that logs {@code to_jsonb(NEW)}. */
     PLAIN_TRIGGER,
-    NO_TRIGGER;
+    NO_TRIGGER,
+    /** One query that hashes every row of the source's table. */
+    HASHING_SCAN;
 
     boolean isDebezium() {
         return this == DEBEZIUM || this == DEBEZIUM_FAST_JSON;

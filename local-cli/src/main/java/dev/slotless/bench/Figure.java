@@ -5,6 +5,7 @@ import java.util.Locale;
 /** A number that a run yields. */
 enum Figure {
     RATE("Per second", "%,.0f", true),
+    SECONDS("Seconds", "%,.2f", true),
     P50("p50 ms", "%,.1f", true),
     P99("p99 ms", "%,.1f", true),
     SINGLE("One-row transaction µs", "%,.1f", true),

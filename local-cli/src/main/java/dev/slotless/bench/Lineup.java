@@ -3,13 +3,13 @@ package dev.slotless.bench;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
-/** Who runs in a measure, at what size and how often, and what is expected of them. The repeats fit half an hour. */
+/** Who runs in a measure, at what size and how often, and what is expected of them. Slow runs have few repeats. */
 record Lineup(List<Entry> entries, List<Target> targets) {
     private static final int BACKLOG = 500_000;
 
     static Lineup backlog() {
         Entry ours = new Entry(Contender.SLOTLESS, BACKLOG, 3);
-        Entry theirs = new Entry(Contender.DEBEZIUM, BACKLOG, 2);
+        Entry theirs = new Entry(Contender.DEBEZIUM, BACKLOG, 3);
         Entry whole = new Entry(Contender.SLOTLESS_TRANSACTIONS, BACKLOG, 2);
         Entry helped = new Entry(Contender.DEBEZIUM_FAST_JSON, BACKLOG, 1);
         Entry limit = new Entry(Contender.LOGICAL, BACKLOG, 1);
@@ -88,8 +88,16 @@ record Lineup(List<Entry> entries, List<Target> targets) {
                                 .atMost(0)));
     }
 
+    static Lineup verify() {
+        Entry ours = new Entry(Contender.SLOTLESS, 5_000_000, 3);
+        Entry scan = new Entry(Contender.HASHING_SCAN, 5_000_000, 3);
+        return new Lineup(
+                List.of(ours, scan),
+                List.of(Target.ratio("Time", Figure.SECONDS, ours, scan).atMost(2)));
+    }
+
     static Lineup tenfold() {
-        Entry small = new Entry(Contender.SLOTLESS, BACKLOG, 1);
+        Entry small = new Entry(Contender.SLOTLESS, BACKLOG, 2);
         Entry large = new Entry(Contender.SLOTLESS, 10 * BACKLOG, 1);
         return new Lineup(
                 List.of(small, large),

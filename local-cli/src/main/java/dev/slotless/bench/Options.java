@@ -21,7 +21,7 @@ final class Options {
             split = ",",
             paramLabel = "MEASURE",
             description = "The measures to take: trigger, backlog, defaults, sink, snapshot, latency, latency-tuned,"
-                    + " idle, wide, one-row, tables, tenfold. Default: all.")
+                    + " idle, wide, one-row, tables, verify, tenfold. Default: all.")
     private @Nullable List<String> only;
 
     @Option(
@@ -29,7 +29,7 @@ final class Options {
             split = ",",
             paramLabel = "NAME",
             description = "Whom to measure: slotless, slotless-transactions, debezium, debezium-fast-json, logical,"
-                    + " plain-trigger, no-trigger. Default: all.")
+                    + " plain-trigger, no-trigger, hashing-scan. Default: all.")
     private @Nullable List<String> contenders;
 
     @Option(

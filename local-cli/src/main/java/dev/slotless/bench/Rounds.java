@@ -10,8 +10,8 @@ import java.util.Set;
 
 /** Warms a measure's contenders up, then lets them take turns. */
 final class Rounds {
-    /** With two cores, the JIT compiler needs most of a minute of load before it stops taking half of them. */
-    private static final Duration WARM_UP = Duration.ofSeconds(50);
+    /** With two cores, the JIT compiler takes most of one for the first minutes of load. */
+    private static final Duration WARM_UP = Duration.ofSeconds(80);
 
     private static final int WARM_UP_CHANGES = 200_000;
 
@@ -70,6 +70,7 @@ final class Rounds {
             case LATENCY -> new Latency(testbed, Tuning.DEFAULTS);
             case LATENCY_TUNED -> new Latency(testbed, Tuning.LATENCY);
             case IDLE -> new Idle(testbed);
+            case VERIFY -> new Verification(testbed);
             case WIDE -> tuned(Shape.wide());
             case ONE_ROW -> tuned(Shape.oneRowTransactions());
             case TABLES -> tuned(Shape.manyTables(scaled(500)));
@@ -83,8 +84,11 @@ final class Rounds {
     /** A worker compiles each contender's code on a tuned backlog before it is first measured. */
     private void warmWorker(Measure measure, Contender contender) {
         useWorker(measure, contender);
-        boolean cold = warm.add(List.of(testbed.worker().pid()));
-        if (contender != Contender.LOGICAL && warm.add(List.of(testbed.worker().pid(), contender))) {
+
+        if (contender != Contender.LOGICAL
+                && measure != Measure.VERIFY
+                && warm.add(List.of(testbed.worker().pid(), contender))) {
+            boolean cold = warm.add(List.of(testbed.worker().pid()));
             Deadline enough = Deadline.in(Duration.ofMillis(cold ? Math.round(WARM_UP.toMillis() * plan.scale()) : 0));
             do {
                 discard(tuned(Shape.employees()), contender, WARM_UP_CHANGES);
@@ -103,7 +107,7 @@ final class Rounds {
         useWorker(measure, entry.contender());
         switch (measure) {
             case DEFAULTS, SNAPSHOT -> discard(experiment, entry.contender(), entry.size() / 5);
-            case TRIGGER, SINK, LATENCY, LATENCY_TUNED -> discard(experiment, entry.contender(), entry.size());
+            case TRIGGER, VERIFY, SINK, LATENCY, LATENCY_TUNED -> discard(experiment, entry.contender(), entry.size());
             default -> {}
         }
     }

@@ -31,6 +31,10 @@ public final class Checkout {
         return List.of(newestArchive("source-connector"), newestArchive("sink-connector"));
     }
 
+    public static Path commandLineArchive() {
+        return newestArchive("cli");
+    }
+
     /** Kafka's jars and their dependencies, with nothing of ours. */
     static String kafkaClasspath() {
         return recorded("kafka.classpath");
@@ -47,12 +51,11 @@ public final class Checkout {
 
     private static Path newestArchive(String module) {
         Path target = root().resolve(module).resolve("target");
-        return ClusterException.call("find the plugin archive that ./mvnw package writes to " + target, () -> {
+        return ClusterException.call("find the archive that ./mvnw package writes to " + target, () -> {
             try (Stream<Path> files = Files.list(target)) {
                 return files.filter(file -> file.toString().endsWith(".zip"))
                         .max(Comparator.comparing(file -> file.toFile().lastModified()))
-                        .orElseThrow(
-                                () -> new ClusterException(target + " has no plugin archive. Run ./mvnw package."));
+                        .orElseThrow(() -> new ClusterException(target + " has no archive. Run ./mvnw package."));
             }
         });
     }

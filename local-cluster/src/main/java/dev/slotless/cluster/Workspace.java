@@ -71,6 +71,13 @@ public final class Workspace implements AutoCloseable {
         }
     }
 
+    /** A new directory with the files of a zip archive. */
+    public Path unpack(String name, Path archive) {
+        Path directory = directory(name);
+        ClusterException.run("unpack " + archive, () -> FileTrees.unzip(archive, directory));
+        return directory;
+    }
+
     Path log(String name) {
         return logs.resolve(name + ".log");
     }

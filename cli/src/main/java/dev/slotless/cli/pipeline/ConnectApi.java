@@ -27,7 +27,13 @@ final class ConnectApi {
     private static final int TIMEOUT_MILLIS = 30_000;
     private static final int TRIES_IN_A_REBALANCE = 30;
 
-    private record Answer(int status, JsonNode body) {}
+    private record Answer(int status, JsonNode body) {
+        boolean metRebalance() {
+            return status == HttpURLConnection.HTTP_CONFLICT
+                    || (status == HttpURLConnection.HTTP_INTERNAL_ERROR
+                            && body.path("message").asText().contains("rebalanc"));
+        }
+    }
 
     private final String address;
     private final @Nullable String login;
@@ -71,9 +77,7 @@ final class ConnectApi {
     private JsonNode call(String method, String connector, String action) {
         String path = "/connectors/" + URLEncoder.encode(connector, UTF_8).replace("+", "%20") + action;
         Answer answer = send(method, path);
-        for (int tries = 1;
-                answer.status() == HttpURLConnection.HTTP_CONFLICT && tries < TRIES_IN_A_REBALANCE;
-                tries++) {
+        for (int tries = 1; answer.metRebalance() && tries < TRIES_IN_A_REBALANCE; tries++) {
             Pause.of(Duration.ofMillis(500));
             answer = send(method, path);
         }

@@ -85,7 +85,7 @@ final class Screen {
         return seconds > 0 ? "in about " + Words.time(seconds) : status.lagSeconds() > 0 ? "keeping up" : "caught up";
     }
 
-    static String trend(List<Double> lags) {
+    private static String trend(List<Double> lags) {
         double top = Math.max(1, Collections.max(lags));
         StringBuilder line = new StringBuilder();
         lags.forEach(lag -> line.append(BARS.charAt((int) Math.round(lag / top * (BARS.length() - 1)))));

@@ -2,6 +2,7 @@ package dev.slotless.it.fault;
 
 import dev.slotless.cluster.Topics;
 import dev.slotless.cluster.Workspace;
+import dev.slotless.it.harness.Examples;
 import dev.slotless.it.harness.TestDatabase;
 import java.time.Duration;
 import java.util.HashMap;
@@ -20,7 +21,8 @@ final class Lane implements AutoCloseable {
     private final Replica replica;
     private final Map<String, String> sourceConfig;
     private final Map<String, String> sinkConfig;
-    private int revision;
+    private int sourceRevision;
+    private int sinkRevision;
 
     Lane(String mode, Rig rig, TestDatabase source, Topics topics) {
         this.mode = mode;
@@ -83,19 +85,33 @@ final class Lane implements AutoCloseable {
 
     /** Creates the connector or changes its settings. Small chunks make a snapshot last long enough to be hit. */
     void configureSource(Random random) {
-        sourceConfig.put("snapshot.fetch.size", Integer.toString(random.nextInt(8, 40)));
-        sourceConfig.put("max.batch.size", Integer.toString(random.nextInt(10, 200)));
-        sourceConfig.put("poll.interval.ms", Integer.toString(random.nextInt(50, 200)));
-        sourceConfig.put("tombstones.on.delete", Boolean.toString(random.nextBoolean()));
-        rig.ask(client -> client.put(source(), sourceConfig));
+        Map<String, String> config = tuned("source", sourceConfig);
+        config.put("tasks.max", Integer.toString(1 + sourceRevision % 3));
+        config.put("snapshot.fetch.size", Integer.toString(random.nextInt(8, 40)));
+        if (sourceRevision++ % 2 == 1) {
+            config.put("max.batch.size", Integer.toString(random.nextInt(10, 200)));
+            config.put("poll.interval.ms", Integer.toString(random.nextInt(50, 200)));
+            config.put("tombstones.on.delete", "true");
+        }
+        rig.ask(client -> client.put(source(), config));
     }
 
     void configureSink(Random random) {
-        sinkConfig.put("tasks.max", Integer.toString(2 + revision++ % 3));
-        sinkConfig.put("batch.size", Integer.toString(random.nextInt(20, 200)));
-        sinkConfig.put("consumer.override.max.poll.records", Integer.toString(random.nextInt(50, 200)));
-        sinkConfig.put("retry.backoff.ms", Integer.toString(random.nextInt(50, 150)));
-        rig.ask(client -> client.put(sink(), sinkConfig));
+        Map<String, String> config = tuned("sink", sinkConfig);
+        config.put("tasks.max", Integer.toString(2 + sinkRevision % 3));
+        config.put("retry.backoff.ms", Integer.toString(random.nextInt(50, 150)));
+        if (sinkRevision++ % 2 == 1) {
+            config.put("batch.size", Integer.toString(random.nextInt(20, 200)));
+            config.put("consumer.override.max.poll.records", Integer.toString(random.nextInt(50, 200)));
+        }
+        rig.ask(client -> client.put(sink(), config));
+    }
+
+    /** Every other revision has the tuned example's batch sizes too. The rest have small ones, which cut transactions. */
+    private static Map<String, String> tuned(String role, Map<String, String> own) {
+        Map<String, String> config = Examples.tuned(role);
+        config.putAll(own);
+        return config;
     }
 
     /** Whether the snapshots of the live tables, which come first and are still empty, are over for good. */

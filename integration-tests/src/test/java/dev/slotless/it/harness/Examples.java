@@ -12,6 +12,16 @@ import java.util.Map;
 public final class Examples {
     private Examples() {}
 
+    /** What {@code tuned-source} or {@code tuned-sink} does for speed, and then pairs of key and value. */
+    public static Map<String, String> tuned(String role, String... more) {
+        Map<String, String> settings = new HashMap<>(settings("tuned-" + role));
+        settings.remove("table.include.list");
+        for (int i = 0; i < more.length; i += 2) {
+            settings.put(more[i], more[i + 1]);
+        }
+        return settings;
+    }
+
     /** An example's settings, without the addresses and topics, which a {@link Pipeline} has its own of. */
     public static Map<String, String> settings(String name) {
         Path file = Checkout.root().resolve("config/examples/" + name + ".json");

@@ -37,14 +37,17 @@ public final class Stack {
     private static final ServerOptions FAR_AWAY = ServerOptions.QUICK_START.withJvmOptions(
             "-Duser.timezone=Pacific/Chatham", "-Duser.language=tr", "-Duser.country=TR");
 
+    /** Where the shared worker serves its metrics, through the rules that we ship. */
+    public static final int METRICS_PORT = Workspace.freePort();
+
     private static final AtomicInteger NAMES = new AtomicInteger();
     private static final Lazy<LocalPostgres> SOURCE =
             new Lazy<>(() -> Matrix.pooled("source", newPostgres("source").start()));
     private static final Lazy<LocalPostgres> DESTINATION = new Lazy<>(
             () -> Matrix.pooled("destination", newPostgres("destination").start()));
     private static final LocalKafka KAFKA = new LocalKafka(WORKSPACE, "kafka", ServerOptions.QUICK_START);
-    private static final Lazy<LocalWorker> WORKER =
-            new Lazy<>(() -> worker("worker", GROUP, FAR_AWAY).startWith(KAFKA));
+    private static final Lazy<LocalWorker> WORKER = new Lazy<>(
+            () -> worker("worker", GROUP, FAR_AWAY.withJvmOptions(exporter())).startWith(KAFKA));
     private static final Lazy<Topics> TOPICS =
             new Lazy<>(() -> new Topics(KAFKA.start().bootstrapServers()));
     private static final Lazy<Producer<byte[], byte[]>> PRODUCER = new Lazy<>(() -> new KafkaProducer<>(
@@ -99,6 +102,15 @@ public final class Stack {
     public static LocalWorker newWorker(String name, String group, ServerOptions options) {
         kafka();
         return worker(name, group, options);
+    }
+
+    private static String exporter() {
+        return "-javaagent:%s=%s:%s:%s"
+                .formatted(
+                        Checkout.root().resolve("integration-tests/target/dependency/jmx_prometheus_javaagent.jar"),
+                        Workspace.HOST,
+                        METRICS_PORT,
+                        Checkout.root().resolve("config/monitoring/jmx-exporter.yml"));
     }
 
     private static LocalWorker worker(String name, String group, ServerOptions options) {

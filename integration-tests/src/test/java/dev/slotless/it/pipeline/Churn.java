@@ -8,9 +8,9 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 
 /** Keeps raising versions and deleting rows in {@code t (id, version)} until it is closed. */
-final class Churn implements AutoCloseable {
+public final class Churn implements AutoCloseable {
     /** For the destination: notes each row that goes back to an older version, or returns after its delete. */
-    static final String AUDIT = """
+    public static final String AUDIT = """
             CREATE TABLE faults (what text);
             CREATE TABLE gone (id int PRIMARY KEY);
             CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -31,7 +31,7 @@ final class Churn implements AutoCloseable {
     private final CompletableFuture<Void> writer;
     private volatile boolean closed;
 
-    Churn(TestDatabase database, int rows) {
+    public Churn(TestDatabase database, int rows) {
         writer = CompletableFuture.runAsync(() -> write(database, rows), task -> new Thread(task).start());
     }
 

@@ -1,10 +1,10 @@
 package dev.slotless.it.transactions;
 
-import dev.slotless.it.capture.DbaScript;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.ServerOptions;
+import dev.slotless.it.capture.DbaScript;
 import dev.slotless.it.harness.Examples;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;

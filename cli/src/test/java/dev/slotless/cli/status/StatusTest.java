@@ -1,0 +1,63 @@
+package dev.slotless.cli.status;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.slotless.cli.pipeline.ConnectorState;
+import dev.slotless.cli.pipeline.Partitions.Lag;
+import dev.slotless.source.monitor.SourceState;
+import dev.slotless.source.monitor.SourceState.Snapshot;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class StatusTest {
+    private static final Duration MAX_LAG = Duration.ofMinutes(5);
+    private static final ConnectorState RUNNING = new ConnectorState("c", "RUNNING", List.of("RUNNING"), null);
+
+    private static Reading at(
+            int second, long waiting, long inKafka, long applied, double lagSeconds, Snapshot... owed) {
+        return new Reading(
+                second * 1_000_000_000L,
+                RUNNING,
+                RUNNING,
+                new SourceState(waiting, lagSeconds, 2_500_000, List.of(owed), List.of()),
+                new Lag(inKafka, 0, applied, List.of()),
+                List.of(),
+                List.of());
+    }
+
+    @Test
+    void aShrinkingBacklogGivesRatesAndATimeToCatchUp() {
+        Status status = Status.between(at(0, 9_000, 3_000, 0, 50), at(2, 6_000, 4_000, 3_000, 45), MAX_LAG);
+
+        assertThat(Screen.of(status, List.of()))
+                .contains("500/s written, 1,500/s applied", "in about 10 s", "2.5 MB", "All is well.");
+    }
+
+    @Test
+    void aBacklogThatGrowsOrStandsStillIsAWarningAndPastTheLimitAProblem() {
+        Status growing = Status.between(at(0, 10, 0, 0, 50), at(2, 20, 0, 5, 51), MAX_LAG);
+        Status stuck = Status.between(at(0, 10, 0, 0, 299), at(2, 10, 0, 0, 301), MAX_LAG);
+
+        assertThat(Screen.of(growing, List.of())).contains("the lag is growing", "All is well.");
+        assertThat(stuck.lagGrowing()).isTrue();
+        assertThat(stuck.problems()).containsExactly("The lag is over 5 min 0 s.");
+    }
+
+    @Test
+    void changesThatAreJustOnTheirWayAreNoWarning() {
+        assertThat(Screen.of(Status.between(at(0, 10, 0, 0, 0.2), at(2, 90, 0, 400, 0.9), MAX_LAG), List.of()))
+                .contains("keeping up");
+    }
+
+    @Test
+    void aSnapshotCountsTowardsTheTimeToCatchUp() {
+        Status status = Status.between(
+                at(0, 0, 0, 0, 20, new Snapshot("public.t", 200, 1_000, "")),
+                at(1, 0, 0, 50, 21, new Snapshot("public.t", 250, 1_000, "")),
+                MAX_LAG);
+
+        assertThat(Screen.of(status, List.of(0.0, 9.0, 21.0)))
+                .contains("public.t: 250 of about 1,000 rows (25%)", "in about 15 s", "▁▄█");
+    }
+}
