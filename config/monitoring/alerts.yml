@@ -18,8 +18,9 @@ groups:
         annotations:
           summary: "{{ $labels.connector }} keeps falling further behind."
 
+      # Connect writes the state in its JVM's locale, and a Turkish one has another i.
       - alert: SlotlessTaskFailed
-        expr: max by (connector) (kafka_connect_task_status{status="failed"} or kafka_connect_connector_status{status="failed"})
+        expr: max by (connector) (kafka_connect_task_status{status=~"fa.led"} or kafka_connect_connector_status{status=~"fa.led"})
         for: 1m
         labels: {severity: critical}
         annotations:

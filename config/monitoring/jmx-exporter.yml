@@ -28,19 +28,20 @@ rules:
     help: As the database has it
     labels: {connector: $2}
 
-  - pattern: 'kafka.connect<type=connector-metrics, connector="?(.+?)"?><>status: (\w+)'
+  - pattern: 'kafka.connect<type=connector-metrics, connector="?(.+?)"?><>status: (.+)'
     name: kafka_connect_connector_status
     type: GAUGE
     help: 1 for the connector's state
     value: 1
     labels: {connector: $1, status: $2}
-  - pattern: 'kafka.connect<type=connector-task-metrics, connector="?(.+?)"?, task=(\d+)><>status: (\w+)'
+  - pattern: 'kafka.connect<type=connector-task-metrics, connector="?(.+?)"?, task=(\d+)><>status: (.+)'
     name: kafka_connect_task_status
     type: GAUGE
     help: 1 for the task's state
     value: 1
     labels: {connector: $1, task: $2, status: $3}
-  - pattern: 'kafka.consumer<type=consumer-fetch-manager-metrics, client-id="?connector-consumer-(.+)-\d+"?, topic=(.+), partition=(\d+)><>records-lag:'
+  # Every version of Kafka has this bean under the topic's name with underscores for its dots, and some have both.
+  - pattern: 'kafka.consumer<type=consumer-fetch-manager-metrics, client-id="?connector-consumer-(.+)-\d+"?, topic=([^.]+), partition=(\d+)><>records-lag:'
     name: kafka_connect_sink_records_waiting
     type: GAUGE
     help: Records that the sink's consumer has yet to read

@@ -28,8 +28,12 @@ public final class LocalPrometheus implements AutoCloseable {
                 "prepare " + directory,
                 () -> Files.writeString(
                         directory.resolve("prometheus.yml"), SETTINGS.formatted(rules, Workspace.HOST, exporterPort)));
-        ProcessBuilder command =
-                new ProcessBuilder("prometheus", "--web.listen-address=" + address).directory(directory.toFile());
+        ProcessBuilder command = new ProcessBuilder(
+                        "prometheus",
+                        "--config.file=prometheus.yml",
+                        "--storage.tsdb.path=data",
+                        "--web.listen-address=" + address)
+                .directory(directory.toFile());
         server = workspace.launch(name, command, "KILL");
         server.awaitReady(this::isReady);
     }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,9 +39,12 @@ public record ConnectorState(
 
     /** Connect wraps a sink's own exception in one that says nothing. */
     private static String message(String trace) {
-        return trace.lines()
-                .filter(line -> !line.startsWith("\t") && !line.contains("Exiting WorkerSinkTask"))
-                .map(line -> line.replaceFirst("^(Caused by: )?[\\w.$]+: ", ""))
+        return Pattern.compile("\\RCaused by: ")
+                .splitAsStream(trace)
+                .filter(cause -> !cause.contains("Exiting WorkerSinkTask"))
+                .map(cause -> cause.replaceFirst("(?s)\\R\\t.*", "")
+                        .replaceFirst("^[\\w.$]+: ", "")
+                        .replaceAll("\\s*\\R\\s*", " "))
                 .findFirst()
                 .orElse("Connect gives no cause.");
     }

@@ -67,7 +67,8 @@ public final class StatusCommand implements Callable<Integer> {
             output.print(status, Screen.of(status, List.of()));
             return status.problems().isEmpty() ? 0 : CommandFailure.FAILED;
         }
-        String lead = System.console() == null ? "\n" : CLEAR;
+        // The launcher sets this, since some JDKs have a console even when the output is a file.
+        String lead = Boolean.getBoolean("slotless.terminal") ? CLEAR : "\n";
         boolean read = true;
         while (read) {
             try {

@@ -119,7 +119,7 @@ class VerifyIT {
                 "column.exclude.list", ".*\\.secret", "row.filters", "public.Odd \"Name: a <> 'out' AND a <> '?'"));
         pipeline.startSink(Map.of("table.name.format", "to_${table}"));
         slotless(pipeline, "verify").exits(0);
-        source.execute("ALTER TABLE people RENAME born TO birthday");
+        destination.execute("ALTER TABLE to_people RENAME born TO birthday");
 
         destination.execute("""
                 INSERT INTO "to_Odd ""Name" VALUES (7, 1.5, '2020-01-01', 'out');
