@@ -54,7 +54,7 @@ public record Gap(
     /** What the task fails with. */
     public static ConnectException stop(String connector, List<Gap> gaps) {
         return new ConnectException(gaps.stream().map(Gap::toString).collect(Collectors.joining(" "))
-                + " The destination may differ from the source. To go on, run UPDATE cdc_gaps SET acknowledged_at ="
+                + " The destination may differ from the source. slotless verify --repair puts that right. By hand: run UPDATE cdc_gaps SET acknowledged_at ="
                 + " now() WHERE connector_name = " + Sql.literal(connector) + " AND acknowledged_at IS NULL; in the"
                 + " destination and restart the task. To put the tables right, run SELECT slotless.start_over('<source"
                 + " connector>'); in the source database, or have a Debezium source"
