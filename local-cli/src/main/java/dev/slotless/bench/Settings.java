@@ -33,9 +33,14 @@ final class Settings {
             "delete.enabled", "true");
 
     private static final Map<String, String> DEBEZIUM_SINK_TUNED = Map.of(
-            "batch.size", "10000",
-            "use.reduction.buffer", "true",
-            "dialect.postgres.unnest.insert.enabled", "true");
+            "batch.size",
+            "10000",
+            "consumer.override.max.poll.records",
+            "10000",
+            "use.reduction.buffer",
+            "true",
+            "dialect.postgres.unnest.insert.enabled",
+            "true");
 
     private static final Map<String, String> SOURCE_LATENCY =
             Map.of("poll.interval.ms", "1", "producer.override.linger.ms", "0");

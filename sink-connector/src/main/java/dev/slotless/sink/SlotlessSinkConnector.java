@@ -32,7 +32,7 @@ public final class SlotlessSinkConnector extends SinkConnector {
 
     @Override
     public ConfigDef config() {
-        return SinkConfig.definition();
+        return Definition.create();
     }
 
     @Override

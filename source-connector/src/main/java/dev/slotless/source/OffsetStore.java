@@ -17,6 +17,8 @@ import org.slf4j.LoggerFactory;
 final class OffsetStore implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(OffsetStore.class);
 
+    private static final long LAST_READ_MILLIS = 700;
+
     private final OffsetStorageReader reader;
     private final String topicPrefix;
     private final int ownLane;
@@ -51,6 +53,13 @@ final class OffsetStore implements AutoCloseable {
 
     @Override
     public void close() {
+        background.shutdown();
+        try {
+            // Connect logs an error for a read that is cut short, and its last commit has just started one.
+            var unused = background.awaitTermination(LAST_READ_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
         background.shutdownNow();
     }
 }

@@ -1,41 +1,28 @@
 package dev.slotless.it.continuity;
 
+import dev.slotless.it.harness.Tap;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A link to a local port that can fall silent without closing anything, as a network does when it drops packets. */
 final class SilentLink implements AutoCloseable {
-    private final ServerSocket listener = new ServerSocket(0, 10, InetAddress.getLoopbackAddress());
-    private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final List<Socket> sockets = new CopyOnWriteArrayList<>();
+    private final Tap tap;
     private final AtomicInteger swallowed = new AtomicInteger();
 
     /** Odd while silent. A connection carries bytes only in the period in which it was made. */
     private final AtomicInteger period = new AtomicInteger();
 
     SilentLink(int port) throws IOException {
-        untilClosed(() -> {
-            while (true) {
-                Socket client = listener.accept();
-                Socket server = new Socket(listener.getInetAddress(), port);
-                sockets.addAll(List.of(client, server));
-                int made = period.get();
-                untilClosed(() -> carry(client, server, made));
-                untilClosed(() -> carry(server, client, made));
-            }
+        tap = new Tap(port, (client, server) -> {
+            int made = period.get();
+            return List.of(() -> carry(client, server, made), () -> carry(server, client, made));
         });
     }
 
     int port() {
-        return listener.getLocalPort();
+        return tap.port();
     }
 
     void fallSilent() {
@@ -68,16 +55,8 @@ final class SilentLink implements AutoCloseable {
         return null;
     }
 
-    private void untilClosed(Callable<?> loop) {
-        var unused = threads.submit(loop);
-    }
-
     @Override
     public void close() throws IOException {
-        listener.close();
-        for (Socket socket : sockets) {
-            socket.close();
-        }
-        threads.shutdown();
+        tap.close();
     }
 }

@@ -46,6 +46,9 @@ final class Lane implements AutoCloseable {
         if (keepsTransactionsWhole()) {
             topics.create(mode + ".changes", 1, Map.of());
             sourceConfig.put("topic.mode", "single");
+            // A relay cannot aim at a prepared statement, whose text is sent only once. The other lane prepares them.
+            sourceConfig.put("database.prepareThreshold", "0");
+            sinkConfig.put("connection.prepareThreshold", "0");
             sinkConfig.putAll(Map.of("topics", mode + ".changes", "foreign.keys", "suspend"));
             destination.execute(
                     "ALTER TABLE live.items ADD FOREIGN KEY (account) REFERENCES live.accounts",
