@@ -21,7 +21,8 @@ record Reading(
     /** A connector, of any pipeline, whose undelivered events cannot be pruned. */
     record Holder(String connector, boolean connected, double oldestEventSeconds) {}
 
-    // A running connector's offsets are stored once a minute, which holds nothing up.
+    // A running connector's offsets are stored once a minute, which holds nothing up. Behind a pooler, only
+    // Connect can tell that it runs.
     private static final String HOLDERS = """
             SELECT connector_name, connected, age
             FROM (SELECT r.connector_name, max(date_part('epoch', clock_timestamp() - e.created_at)) AS age
@@ -30,7 +31,7 @@ record Reading(
                   WHERE EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id AND s.state = 'streaming')
                   GROUP BY r.connector_name) AS held
             JOIN (SELECT connector_name, connected FROM slotless.connectors) AS c USING (connector_name)
-            WHERE age > 300 OR NOT connected ORDER BY age DESC""";
+            WHERE age > 300 OR NOT (connected OR connector_name = ? AND ?) ORDER BY age DESC""";
 
     static Reading take(Pipeline pipeline) {
         try (Session source = pipeline.openSource();
@@ -41,13 +42,19 @@ record Reading(
                 return new Partitions(pipeline, source);
             });
             Lag lag = partitions.lag(destination);
+            long time = System.nanoTime();
+            ConnectorState state = pipeline.state(pipeline.source());
             return new Reading(
-                    System.nanoTime(),
-                    pipeline.state(pipeline.source()),
+                    time,
+                    state,
                     pipeline.state(pipeline.sink()),
                     source.with(connection -> SourceState.read(connection, pipeline.source())),
                     lag,
-                    source.list(HOLDERS, row -> new Holder(row.getString(1), row.getBoolean(2), row.getDouble(3))),
+                    source.list(
+                            HOLDERS,
+                            row -> new Holder(row.getString(1), row.getBoolean(2), row.getDouble(3)),
+                            pipeline.source(),
+                            state.runs()),
                     pipeline.gaps(source, destination));
         }
     }

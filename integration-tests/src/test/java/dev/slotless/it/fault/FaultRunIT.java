@@ -106,8 +106,8 @@ class FaultRunIT {
         journal.note("%d gaps were recorded, and the log still has %d events".formatted(gaps.size(), events));
         verdict.assertThat(gaps).as("recorded gaps").isEmpty();
         if (age.compareTo(Lane.RETENTION.multipliedBy(3)) > 0) {
-            verdict.assertThat(source.number("SELECT event_id FROM slotless.cdc_pruning"))
-                    .as("the last pruned event")
+            verdict.assertThat(source.number("SELECT txid::text::bigint FROM slotless.cdc_pruning"))
+                    .as("the transaction up to which the log is pruned")
                     .isPositive();
         }
     }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.LocalPrometheus;
+import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TopicRecord;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The files in {@code config/monitoring}, with a real Prometheus that scrapes the shared worker. */
@@ -46,6 +48,7 @@ class MonitoringIT {
     }
 
     @Test
+    @Tag(Matrix.DIRECT)
     void theMetricsCountWhatHappensAndEveryDashboardQueryFindsThem() throws Exception {
         try (Pipeline pipeline = new Pipeline();
                 LocalPrometheus prometheus = new LocalPrometheus(

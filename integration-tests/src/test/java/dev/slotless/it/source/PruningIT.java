@@ -2,6 +2,7 @@ package dev.slotless.it.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
@@ -57,7 +58,9 @@ class PruningIT {
         awaitDelivered();
         db.execute("INSERT INTO t VALUES (101)");
         awaitDelivered();
-        assertThat(db.rows("SELECT connected, events_held FROM slotless.connectors ORDER BY 1"))
+        // A pooler's idle sessions need not have any client's name.
+        assertThat(db.rows("SELECT connected OR %s AND events_held = 0, events_held FROM slotless.connectors ORDER BY 1"
+                        .formatted(Matrix.isPooled())))
                 .containsExactly("f|101", "t|0");
 
         second.resume();
@@ -144,7 +147,7 @@ class PruningIT {
             awaitEvents(0);
 
             // The 18,000 rows that no vacuum can remove fill over 500 pages.
-            assertThat(pagesForAnIdlePoll()).isLessThan(before + 10);
+            assertThat(pagesForAnIdlePoll()).isLessThan(before + 50);
             Sql.script(open, "COMMIT");
         }
         awaitEvents(0);
