@@ -24,7 +24,7 @@ public final class CatchUp implements AutoCloseable {
                            OR EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id AND s.remedy IS NOT NULL))
                    FILTER (WHERE task = 0 OR EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id)),
                    EXISTS (SELECT FROM slotless.unpublished(?) WHERE pg_visible_in_snapshot(txid, ?::pg_snapshot)),
-                   (SELECT count(*) FROM slotless.cdc_snapshots)
+                   (SELECT count(*) FROM slotless.cdc_snapshots), sum(snapshot_rows)
             FROM slotless.cdc_readers r WHERE connector_name = ?""";
 
     /**
@@ -35,7 +35,7 @@ public final class CatchUp implements AutoCloseable {
      */
     public record Outcome(@Nullable String obstacle, long requests) {}
 
-    private record Place(String positions, boolean loading, boolean eventsLeft, long requests) {}
+    private record Place(String positions, boolean loading, boolean eventsLeft, long requests, long rows) {}
 
     /** One look: where things stand, and what is left, if anything. */
     private record Look(Object place, @Nullable String left) {}
@@ -78,7 +78,12 @@ public final class CatchUp implements AutoCloseable {
             return Sql.list(
                             connection,
                             PLACE,
-                            row -> new Place(row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getLong(4)),
+                            row -> new Place(
+                                    row.getString(1),
+                                    row.getBoolean(2),
+                                    row.getBoolean(3),
+                                    row.getLong(4),
+                                    row.getLong(5)),
                             pipeline.source(),
                             instant,
                             pipeline.source())
@@ -86,8 +91,12 @@ public final class CatchUp implements AutoCloseable {
         });
         source.commit();
         requests = place.requests();
-        return new Look(
-                place, place.loading() ? "a snapshot to publish" : place.eventsLeft() ? "events to publish" : null);
+        if (place.loading()) {
+            return new Look(
+                    place,
+                    "a snapshot to publish" + (place.rows() > 0 ? ", at row " + Words.number(place.rows()) : ""));
+        }
+        return new Look(place, place.eventsLeft() ? "events to publish" : null);
     }
 
     private Look lookAtSink(Partitions partitions) {

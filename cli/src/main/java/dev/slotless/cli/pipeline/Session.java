@@ -8,6 +8,8 @@ import dev.slotless.jdbc.Sql.RowReader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
@@ -18,9 +20,14 @@ public final class Session implements AutoCloseable {
         T on(Connection connection) throws SQLException;
     }
 
+    private static final Set<Session> OPEN = ConcurrentHashMap.newKeySet();
+
+    static {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> OPEN.forEach(Session::cancel)));
+    }
+
     private final String subject;
     private final Connection connection;
-    private final Thread onExit = new Thread(this::cancel);
 
     Session(String role, Database database) {
         subject = "the " + role + " database " + database;
@@ -34,7 +41,7 @@ public final class Session implements AutoCloseable {
             throw CommandFailure.couldNotCheck("Could not connect to " + subject + ": " + Failure.describe(e)
                     + ". The variables " + prefix + "* replace the connector's settings.");
         }
-        Runtime.getRuntime().addShutdownHook(onExit);
+        OPEN.add(this);
     }
 
     /** Within the open transaction. */
@@ -97,10 +104,10 @@ public final class Session implements AutoCloseable {
 
     @Override
     public void close() {
+        OPEN.remove(this);
         try {
-            Runtime.getRuntime().removeShutdownHook(onExit);
             connection.close();
-        } catch (SQLException | IllegalStateException exiting) {
+        } catch (SQLException e) {
             Database.discard(connection);
         }
     }

@@ -39,8 +39,9 @@ final class Screen {
                 status.pruningHeldBy().stream().map(Screen::describe).toList(),
                 "nobody");
         screen.add("Gaps", status.gaps(), "none");
+        String fine = status.lagGrowing() ? "The lag is still within its limit." : "All is well.";
         return Console.table(screen.rows) + "\n"
-                + (status.problems().isEmpty() ? "All is well." : String.join("\n", status.problems()));
+                + (status.problems().isEmpty() ? fine : String.join("\n", status.problems()));
     }
 
     private void add(String label, String value) {

@@ -39,7 +39,7 @@ class StatusTest {
         Status growing = Status.between(at(0, 10, 0, 0, 50), at(2, 20, 0, 5, 51), MAX_LAG);
         Status stuck = Status.between(at(0, 10, 0, 0, 299), at(2, 10, 0, 0, 301), MAX_LAG);
 
-        assertThat(Screen.of(growing, List.of())).contains("the lag is growing", "All is well.");
+        assertThat(Screen.of(growing, List.of())).contains("the lag is growing", "still within its limit");
         assertThat(stuck.lagGrowing()).isTrue();
         assertThat(stuck.problems()).containsExactly("The lag is over 5 min 0 s.");
     }
