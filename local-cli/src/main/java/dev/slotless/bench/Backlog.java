@@ -39,8 +39,8 @@ record Backlog(Shape shape, int transactionRows, int rounds) {
                 .map(table -> statement.apply(table) + "; COMMIT;")
                 .collect(joining("\n"));
         return """
-                FOR n IN round * %1$d + 1..(round + 1) * %1$d LOOP
-                    high := n * %2$d;
+                FOR nth IN round * %1$d + 1..(round + 1) * %1$d LOOP
+                    high := nth * %2$d;
                     low := high - %2$d + 1;
                     %3$s
                 END LOOP;

@@ -1,6 +1,8 @@
 package dev.slotless.bench;
 
 import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.jdbc.Deadline;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -9,6 +11,8 @@ import java.util.function.BooleanSupplier;
 final class Copy implements AutoCloseable {
     /** The id of the row that is written last to each table. It is also the last in key order. */
     static final int LAST = Integer.MAX_VALUE - 1;
+
+    private static final Duration LAST_WRITES = Duration.ofSeconds(10);
 
     final Database destination;
     private final Database source;
@@ -38,6 +42,19 @@ final class Copy implements AutoCloseable {
             }
             return waiting.isEmpty();
         };
+    }
+
+    /** Debezium's sink can commit a batch's deletes just after the last row. That moment is not counted against it. */
+    void awaitEqual() {
+        Deadline giveUp = Deadline.in(LAST_WRITES);
+        while (!giveUp.passed()
+                && !shape.tables().stream()
+                        .allMatch(table -> digest(destination, target(table)).equals(digest(source, table)))) {
+            Poll.sleep(Duration.ofMillis(100));
+        }
+        if (giveUp.passed()) {
+            requireEqual();
+        }
     }
 
     void requireEqual() {

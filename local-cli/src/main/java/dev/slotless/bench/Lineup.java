@@ -32,7 +32,7 @@ record Lineup(List<Entry> entries, List<Target> targets) {
     }
 
     static Lineup snapshot() {
-        return duel(1_000_000, 2, 1, target -> target.atLeast(4));
+        return duel(1_000_000, 3, 2, target -> target.atLeast(4));
     }
 
     /** Another shape of backlog, which has no target. */

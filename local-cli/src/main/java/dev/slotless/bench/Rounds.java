@@ -106,7 +106,8 @@ final class Rounds {
     private void warmUp(Measure measure, Experiment experiment, Entry entry) {
         useWorker(measure, entry.contender());
         switch (measure) {
-            case DEFAULTS, SNAPSHOT -> discard(experiment, entry.contender(), entry.size() / 5);
+            case DEFAULTS -> discard(experiment, entry.contender(), entry.size() / 5);
+            case SNAPSHOT -> discard(experiment, entry.contender(), entry.size() / 2);
             case TRIGGER, VERIFY, SINK, LATENCY, LATENCY_TUNED -> discard(experiment, entry.contender(), entry.size());
             default -> {}
         }

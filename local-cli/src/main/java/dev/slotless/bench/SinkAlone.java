@@ -36,8 +36,8 @@ final class SinkAlone implements Experiment {
                 Stopwatch stopwatch = new Stopwatch(testbed);
                 connectors.await("the last row to arrive", copy.arrivalOf(Copy.LAST));
                 Sample sample = stopwatch.carried(backlog.changes(), "changes");
+                copy.awaitEqual();
                 connectors.remove(sink);
-                copy.requireEqual();
                 return sample;
             });
         }

@@ -12,7 +12,7 @@ record Trial(Origin origin, Copy copy, Carrier carrier) {
                         ? new Subscription(origin, copy)
                         : new ConnectorPair(testbed, contender, tuning, origin, copy)) {
             Sample sample = work.apply(new Trial(origin, copy, carrier));
-            copy.requireEqual();
+            copy.awaitEqual();
             return sample;
         }
     }

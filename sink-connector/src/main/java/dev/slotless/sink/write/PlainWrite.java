@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PlainWrite {
     /** COPY takes one more round trip than INSERT, and less time for each row. */
-    private static final int FEWEST_ROWS_TO_COPY = 100;
+    static final int FEWEST_ROWS_TO_COPY = 100;
 
     /** In the order of writing. Deletes free unique values, and keys that differ in text alone, such as 1.0 and 1.00. */
     enum Kind {

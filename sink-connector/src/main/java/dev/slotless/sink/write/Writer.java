@@ -144,9 +144,12 @@ public final class Writer {
 
     private static NetChanges net(List<Row> run, boolean loading) {
         NetChanges net = new NetChanges(run.get(0).binding());
+        // A chunk of a snapshot mostly meets none of its rows, and COPY takes half the time of an upsert.
+        boolean chunk = run.size() >= PlainWrite.FEWEST_ROWS_TO_COPY
+                && run.stream().allMatch(row -> row.operation() == Operation.READ);
         for (Row row : run) {
             net.add(
-                    loading ? Operation.READ : row.operation(),
+                    chunk ? Operation.CREATE : loading ? Operation.READ : row.operation(),
                     !row.isDelete(),
                     row.isDelete() ? row.before() : row.after());
         }
