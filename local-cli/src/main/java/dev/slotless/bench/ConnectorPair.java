@@ -16,6 +16,9 @@ final class ConnectorPair implements Carrier {
         connect = testbed.worker().client();
         sourceSettings = Settings.source(contender, tuning, origin.database);
         sinkSettings = Settings.sink(contender, tuning, copy.destination, origin.topics(contender));
+        if (origin.shape.equals(Shape.wide())) {
+            sinkSettings.remove(Settings.DEBEZIUM_UNNEST);
+        }
         connectors = new Connectors(testbed, origin.topics(contender));
     }
 

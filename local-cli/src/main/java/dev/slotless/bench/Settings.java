@@ -10,6 +10,9 @@ import java.util.Set;
 
 /** The connectors' configurations. Slotless's tuned ones are the examples that it ships. */
 final class Settings {
+    /** Debezium's sink stops at a date column with this. */
+    static final String DEBEZIUM_UNNEST = "dialect.postgres.unnest.insert.enabled";
+
     private static final String FAST_JSON = "dev.slotless.json.FastJsonConverter";
 
     private static final Map<String, String> FAST_CONVERTERS =
@@ -39,7 +42,7 @@ final class Settings {
             "10000",
             "use.reduction.buffer",
             "true",
-            "dialect.postgres.unnest.insert.enabled",
+            DEBEZIUM_UNNEST,
             "true");
 
     private static final Map<String, String> SOURCE_LATENCY =
