@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.slotless.it.capture.DbaScript;
 import dev.slotless.it.harness.Examples;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
@@ -210,6 +211,45 @@ class VerifyIT {
         assertThat(destination.rows("TABLE child ORDER BY id")).containsExactly("2|2", "3|3");
         source.execute("INSERT INTO parent VALUES (4, 'd')");
         pipeline.awaitEqual("parent");
+    }
+
+    @Test
+    void aRoleWithADbasGrantsRepairsAfterARecreatedTopicAndAfterALostOffset() throws Exception {
+        pipeline.both("CREATE TABLE t (id int PRIMARY KEY)");
+        source.execute("INSERT INTO t SELECT generate_series(1, 9)");
+        Map<String, String> role = source.asNewRole().sourceConnection();
+        DbaScript.install(source, role);
+        String topic = pipeline.topic("t");
+        pipeline.startSource(role);
+        pipeline.startSink(Map.of("kafka.bootstrap.servers", Stack.kafka().bootstrapServers()));
+        pipeline.await(
+                () -> assertThat(destination.rows("SELECT count(topic_id), max(next_offset) FROM cdc_checkpoint"))
+                        .containsExactly("1|9"));
+
+        pipeline.sinkConnector().stop();
+        source.execute("DELETE FROM t WHERE id = 1");
+        pipeline.awaitRecords(topic, 11);
+        pipeline.sourceConnector().stop();
+        Stack.topics().admin().deleteTopics(List.of(topic)).all().get();
+        pipeline.await(() -> assertThat(Stack.topics().names()).doesNotContain(topic));
+        pipeline.createTopic(topic, 1);
+        pipeline.sourceConnector().resume();
+        pipeline.sinkConnector().resume();
+        assertThat(pipeline.sinkConnector().awaitFailure()).contains("recreated");
+
+        assertThat(slotless(pipeline, "verify", "--repair").exits(0).out())
+                .contains("Repaired 1 row.")
+                .doesNotContain("Open gap");
+
+        pipeline.sourceConnector().stop();
+        source.execute(
+                "SELECT slotless.release('" + pipeline.sourceConnector().name() + "')", "DELETE FROM t WHERE id = 2");
+        DbaScript.install(source, role);
+        pipeline.sourceConnector().resume();
+        assertThat(pipeline.sourceConnector().awaitFailure()).contains("was released");
+
+        assertThat(slotless(pipeline, "verify", "--repair").exits(0).out()).doesNotContain("Open gap");
+        assertThat(destination.value("SELECT min(id), count(*) FROM t")).isEqualTo("3|7");
     }
 
     @Test
