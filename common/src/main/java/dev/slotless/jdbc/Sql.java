@@ -42,6 +42,25 @@ public final class Sql {
         T read(ResultSet row) throws SQLException;
     }
 
+    /** What is done on a connection that somebody else looks after. */
+    @FunctionalInterface
+    public interface Work<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
+    /** {@link Work} without a result. */
+    @FunctionalInterface
+    public interface Action {
+        void run(Connection connection) throws SQLException;
+
+        default Work<Boolean> asWork() {
+            return connection -> {
+                run(connection);
+                return true;
+            };
+        }
+    }
+
     private Sql() {}
 
     /** The text of an SQL file that is packed beside a class. */

@@ -2,6 +2,7 @@ package dev.slotless.metrics;
 
 import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.Sql.Work;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -27,18 +28,13 @@ public final class Probe<T> {
     /** After this, a scrape gets the previous answer. */
     private static final long PATIENCE_MILLIS = 1_000;
 
-    @FunctionalInterface
-    public interface Query<T> {
-        T run(Connection connection) throws SQLException;
-    }
-
     private final Database database;
-    private final Query<T> query;
+    private final Work<T> query;
     private CompletableFuture<Void> asking = CompletableFuture.completedFuture(null);
     private volatile long staleAt = System.nanoTime();
     private volatile @Nullable T answer;
 
-    public Probe(Database database, Query<T> query) {
+    public Probe(Database database, Work<T> query) {
         this.database = database;
         this.query = query;
     }

@@ -4,15 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.slotless.cli.terminal.CommandFailure;
-import dev.slotless.cluster.ClusterException;
 import dev.slotless.cluster.ConnectClient;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
 import java.util.function.BooleanSupplier;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.common.KafkaFuture;
 
 /** Connectors in the worker, and the topics between them. Closing removes both. */
 final class Connectors implements AutoCloseable {
@@ -24,9 +20,7 @@ final class Connectors implements AutoCloseable {
     Connectors(Testbed testbed, List<String> topics) {
         this.testbed = testbed;
         this.topics = topics;
-        List<NewTopic> requests =
-                topics.stream().map(topic -> new NewTopic(topic, 1, (short) 1)).toList();
-        answer(testbed.topics().admin().createTopics(requests).all());
+        testbed.topics().createAll(topics);
     }
 
     /** Returns its name at once. */
@@ -88,20 +82,9 @@ final class Connectors implements AutoCloseable {
         });
     }
 
-    private static <T> T answer(KafkaFuture<T> request) {
-        try {
-            return request.get();
-        } catch (ExecutionException e) {
-            throw new ClusterException("The broker refused a request: " + e.getMessage(), e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new ClusterException("Interrupted while waiting for the broker", e);
-        }
-    }
-
     @Override
     public void close() {
         List.copyOf(running).forEach(this::remove);
-        answer(testbed.topics().admin().deleteTopics(topics).all());
+        testbed.topics().delete(topics);
     }
 }

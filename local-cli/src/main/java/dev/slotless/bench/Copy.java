@@ -5,6 +5,7 @@ import dev.slotless.jdbc.Deadline;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
 /** A source's tables, and empty ones for them in a destination database of their own. */
@@ -47,25 +48,31 @@ final class Copy implements AutoCloseable {
     /** Debezium's sink can commit a batch's deletes just after the last row. That moment is not counted against it. */
     void awaitEqual() {
         Deadline giveUp = Deadline.in(LAST_WRITES);
-        while (!giveUp.passed()
-                && !shape.tables().stream()
-                        .allMatch(table -> digest(destination, target(table)).equals(digest(source, table)))) {
+        while (difference().isPresent()) {
+            if (giveUp.passed()) {
+                requireEqual();
+                return;
+            }
             Poll.sleep(Duration.ofMillis(100));
-        }
-        if (giveUp.passed()) {
-            requireEqual();
         }
     }
 
     void requireEqual() {
+        difference().ifPresent(sentence -> {
+            throw new CommandFailure(sentence);
+        });
+    }
+
+    private Optional<String> difference() {
         for (String table : shape.tables()) {
             String found = digest(destination, target(table));
             String expected = digest(source, table);
             if (!found.equals(expected)) {
-                throw new CommandFailure(
+                return Optional.of(
                         "Table %s differs: the source has %s, the destination %s.".formatted(table, expected, found));
             }
         }
+        return Optional.empty();
     }
 
     private static String digest(Database database, String table) {

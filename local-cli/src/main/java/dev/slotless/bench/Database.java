@@ -3,22 +3,15 @@ package dev.slotless.bench;
 import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.cluster.LocalPostgres;
 import dev.slotless.cluster.Wait;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.Sql.Action;
+import dev.slotless.jdbc.Sql.Work;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 
 /** A fresh database and a superuser's session in it. Closing drops it. */
 final class Database implements AutoCloseable {
-    /** Work on the session. */
-    @FunctionalInterface
-    interface Work<T> {
-        T on(Connection connection) throws SQLException;
-    }
-
     final LocalPostgres server;
     final String name;
     private final Connection connection;
@@ -40,44 +33,34 @@ final class Database implements AutoCloseable {
 
     /** Runs a statement in the server's {@code postgres} database. */
     void administer(String sql) {
-        try (Connection admin = server.connectAsSuperuser("postgres");
-                Statement statement = admin.createStatement()) {
-            statement.execute(sql);
+        try (Connection admin = server.connectAsSuperuser("postgres")) {
+            Sql.script(admin, sql);
         } catch (SQLException e) {
             throw failure(name, e);
         }
     }
 
-    <T> T with(Work<T> work) {
+    private <T> T with(Work<T> work) {
         try {
-            return work.on(connection);
+            return work.run(connection);
         } catch (SQLException e) {
             throw failure(name, e);
         }
+    }
+
+    void run(Action action) {
+        var unused = with(action.asWork());
     }
 
     void execute(String... statements) {
         for (String sql : statements) {
-            with(session -> {
-                try (Statement statement = session.createStatement()) {
-                    return statement.execute(sql);
-                }
-            });
+            run(session -> Sql.script(session, sql));
         }
     }
 
     /** The first column of each row. The driver keeps the plan of a query that is polled. */
     List<String> column(String query) {
-        return with(session -> {
-            try (PreparedStatement statement = session.prepareStatement(query);
-                    ResultSet rows = statement.executeQuery()) {
-                List<String> values = new ArrayList<>();
-                while (rows.next()) {
-                    values.add(rows.getString(1));
-                }
-                return values;
-            }
-        });
+        return with(session -> Sql.list(session, query, row -> row.getString(1)));
     }
 
     String text(String query) {
@@ -98,10 +81,7 @@ final class Database implements AutoCloseable {
         Wait.until(
                 "the slot of " + name + " to be released",
                 () -> !finds("SELECT 1 FROM pg_replication_slots WHERE active AND database = current_database()"));
-        with(session -> {
-            session.close();
-            return true;
-        });
+        run(Connection::close);
         administer("DROP DATABASE " + name + " WITH (FORCE)");
     }
 }

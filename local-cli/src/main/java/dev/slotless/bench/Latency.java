@@ -37,7 +37,7 @@ record Latency(Testbed testbed, Tuning tuning) implements Experiment {
 
     /** Keeps to a fixed schedule, so that a slow commit does not lower the load. */
     private static void write(Origin origin, int firstId, int count) {
-        origin.database.with(session -> {
+        origin.database.run(session -> {
             try (PreparedStatement insert = session.prepareStatement(origin.shape.insert("employees", "?", "?"))) {
                 long start = System.nanoTime();
                 for (int i = 0; i < count; i++) {
@@ -47,7 +47,6 @@ record Latency(Testbed testbed, Tuning tuning) implements Experiment {
                     insert.execute();
                 }
             }
-            return true;
         });
     }
 

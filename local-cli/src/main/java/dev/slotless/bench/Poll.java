@@ -1,6 +1,7 @@
 package dev.slotless.bench;
 
 import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.jdbc.Deadline;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -15,16 +16,15 @@ final class Poll {
 
     /** Now and then runs the health check, which throws to end the wait. */
     static void until(String what, BooleanSupplier condition, Runnable healthCheck) {
-        long start = System.nanoTime();
-        long checked = start;
+        Deadline giveUp = Deadline.in(PATIENCE);
+        Deadline check = Deadline.in(HEALTH_INTERVAL);
         while (!condition.getAsBoolean()) {
-            long now = System.nanoTime();
-            if (now - start > PATIENCE.toNanos()) {
+            if (giveUp.passed()) {
                 throw new CommandFailure("Waited " + PATIENCE.toMinutes() + " minutes in vain for " + what + ".");
             }
-            if (now - checked > HEALTH_INTERVAL.toNanos()) {
+            if (check.passed()) {
+                check = Deadline.in(HEALTH_INTERVAL);
                 healthCheck.run();
-                checked = now;
             }
             sleep(INTERVAL);
         }

@@ -1,7 +1,5 @@
 package dev.slotless.bench;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.slotless.cli.terminal.CommandFailure;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -31,12 +29,7 @@ record Profiler(long pid, @Nullable Path file) {
         List<String> command = new ArrayList<>(List.of(jcmd.toString(), Long.toString(pid)));
         command.addAll(List.of(arguments));
         try {
-            Process process =
-                    new ProcessBuilder(command).redirectErrorStream(true).start();
-            String output = process.inputReader().lines().collect(joining("\n"));
-            if (process.onExit().join().exitValue() != 0) {
-                throw new CommandFailure("jcmd " + arguments[0] + " failed: " + output);
-            }
+            Programs.run(command, "jcmd " + arguments[0] + " failed");
         } catch (IOException e) {
             throw new CommandFailure("--profile needs a JDK's " + jcmd + ": " + e.getMessage());
         }

@@ -68,14 +68,13 @@ final class TriggerCost implements Experiment {
     }
 
     private static void updateOneByOne(Database database, String sql, int count) {
-        database.with(session -> {
+        database.run(session -> {
             try (PreparedStatement update = session.prepareStatement(sql)) {
                 for (int id = 1; id <= count; id++) {
                     update.setInt(1, id);
                     update.execute();
                 }
             }
-            return true;
         });
     }
 

@@ -1,7 +1,5 @@
 package dev.slotless.bench;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.slotless.cli.Slotless;
 import dev.slotless.cli.terminal.CommandFailure;
 import java.io.IOException;
@@ -74,12 +72,7 @@ final class Verification implements Experiment {
 
     private void verify() {
         try {
-            Process process =
-                    new ProcessBuilder(command).redirectErrorStream(true).start();
-            String output = process.inputReader().lines().collect(joining("\n"));
-            if (process.onExit().join().exitValue() != 0) {
-                throw new CommandFailure("verify did not find the tables equal: " + output);
-            }
+            Programs.run(command, "verify did not find the tables equal");
         } catch (IOException e) {
             throw new CommandFailure("Could not run verify: " + e.getMessage());
         }

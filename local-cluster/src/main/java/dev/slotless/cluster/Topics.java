@@ -48,6 +48,17 @@ public final class Topics implements AutoCloseable {
         Wait.until("the topic " + topic, () -> endOffsets(List.of(topic)).size() == partitions);
     }
 
+    /** With one partition each, in one request. */
+    public void createAll(Collection<String> topics) {
+        List<NewTopic> requests =
+                topics.stream().map(topic -> new NewTopic(topic, 1, (short) 1)).toList();
+        ask("create the topics " + topics, () -> admin.createTopics(requests).all());
+    }
+
+    public void delete(Collection<String> topics) {
+        ask("delete the topics " + topics, () -> admin.deleteTopics(topics).all());
+    }
+
     /** A topic that does not exist has no partitions. */
     public Map<TopicPartition, Long> endOffsets(Collection<String> topics) {
         List<String> existing = names().stream().filter(topics::contains).toList();

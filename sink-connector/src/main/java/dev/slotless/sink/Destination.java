@@ -4,6 +4,8 @@ import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.Deadline;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.Sql.Action;
+import dev.slotless.jdbc.Sql.Work;
 import dev.slotless.sink.checkpoint.CheckpointTable;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -32,16 +34,6 @@ final class Destination implements AutoCloseable {
     /** A plan that was made for an empty table would go on scanning it until the table is analysed. */
     private static final Duration PLAN_LIFE = Duration.ofSeconds(5);
 
-    @FunctionalInterface
-    interface Work<T> {
-        T run(Connection connection) throws SQLException;
-    }
-
-    @FunctionalInterface
-    interface Action {
-        void run(Connection connection) throws SQLException;
-    }
-
     private final Database database;
     private final String begin;
     private volatile @Nullable Connection connection;
@@ -67,10 +59,7 @@ final class Destination implements AutoCloseable {
     }
 
     void run(Action action) throws SQLException {
-        transact(open -> {
-            action.run(open);
-            return true;
-        });
+        transact(action.asWork());
     }
 
     /** Like {@link #transact}, but if the work returns false, its transaction stays open for the next call. */

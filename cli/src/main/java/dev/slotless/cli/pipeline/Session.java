@@ -4,7 +4,9 @@ import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.Sql.Action;
 import dev.slotless.jdbc.Sql.RowReader;
+import dev.slotless.jdbc.Sql.Work;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -15,11 +17,6 @@ import org.postgresql.PGConnection;
 
 /** A connection to one of the two databases, whose failures say which it was. */
 public final class Session implements AutoCloseable {
-    @FunctionalInterface
-    public interface Work<T> {
-        T on(Connection connection) throws SQLException;
-    }
-
     private static final Set<Session> OPEN = ConcurrentHashMap.newKeySet();
 
     static {
@@ -47,10 +44,14 @@ public final class Session implements AutoCloseable {
     /** Within the open transaction. */
     public <T> T with(Work<T> work) {
         try {
-            return work.on(connection);
+            return work.run(connection);
         } catch (SQLException e) {
             throw CommandFailure.couldNotCheck("In " + subject + ": " + Failure.describe(e) + ".");
         }
+    }
+
+    public void run(Action action) {
+        var unused = with(action.asWork());
     }
 
     public <T> List<T> list(String query, RowReader<T> reader, @Nullable Object... parameters) {
@@ -76,10 +77,7 @@ public final class Session implements AutoCloseable {
     }
 
     public void script(String statements) {
-        var unused = with(open -> {
-            Sql.script(open, statements);
-            return true;
-        });
+        run(open -> Sql.script(open, statements));
     }
 
     /** Begins a transaction in which each statement sees the present, and which may wait for long. */

@@ -14,10 +14,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A route's columns, matched as the sink matches them.
  *
- * @param lacking the source's columns that the destination does not have
  * @param rows the source's FROM and WHERE clauses
  */
-public record Columns(List<Pair> pairs, List<String> lacking, String rows) {
+public record Columns(List<Pair> pairs, String rows) {
 
     /**
      * A column on both sides.
@@ -78,11 +77,7 @@ public record Columns(List<Pair> pairs, List<String> lacking, String rows) {
                     match.filter(other -> !other.type().equals(column.type()) && isNumber(other) && isNumber(column))
                             .isPresent()));
         }
-        List<String> lacking = pairs.stream()
-                .filter(pair -> pair.destination() == null)
-                .map(Pair::source)
-                .toList();
-        return new Columns(pairs, lacking, source.text(ROWS, route.tableId()));
+        return new Columns(pairs, source.text(ROWS, route.tableId()));
     }
 
     /** The sink remembers which column holds which, so that a rename on one side alone changes nothing. */
@@ -106,6 +101,14 @@ public record Columns(List<Pair> pairs, List<String> lacking, String rows) {
 
     private static Column column(ResultSet row) throws SQLException {
         return new Column(row.getLong(1), row.getInt(2), row.getString(3), row.getString(4), row.getBoolean(5));
+    }
+
+    /** The source's columns that the destination does not have. */
+    List<String> lacking() {
+        return pairs.stream()
+                .filter(pair -> pair.destination() == null)
+                .map(Pair::source)
+                .toList();
     }
 
     boolean keyless() {

@@ -62,9 +62,6 @@ final class Cursor implements AutoCloseable {
 
     @Override
     public void close() {
-        var unused = session.with(connection -> {
-            rows.close();
-            return true;
-        });
+        session.run(connection -> rows.close());
     }
 }

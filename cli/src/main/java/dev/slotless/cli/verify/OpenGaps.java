@@ -71,13 +71,9 @@ final class OpenGaps {
     /** A gap that stops nothing takes their place, so that a repair which is cut short leaves one on record. */
     private void passInSink(Session destination) {
         if (destination.has("cdc_gaps")) {
-            var unused = destination.with(connection -> {
-                table.record(
-                        connection,
-                        Gap.suspected(
-                                new TopicPartition("all", 0), "A repair has gone past a gap, and has not finished"));
-                return true;
-            });
+            Gap standIn =
+                    Gap.suspected(new TopicPartition("all", 0), "A repair has gone past a gap, and has not finished");
+            destination.run(connection -> table.record(connection, standIn));
             destination.execute(ACKNOWLEDGE + "cause <> 'suspected'", pipeline.sink());
             destination.commit();
         }

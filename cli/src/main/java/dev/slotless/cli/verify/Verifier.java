@@ -47,12 +47,10 @@ public final class Verifier {
             for (List<Route> group : groups(Route.named(pipeline, tables))) {
                 List<Route> left = group;
                 for (int tries = 1; !left.isEmpty(); tries++) {
-                    int room = Math.max(
-                            Report.KEYS_SHOWN,
-                            keysToKeep
-                                    - results.stream()
-                                            .mapToInt(result -> result.found().kept())
-                                            .sum());
+                    int room = keysToKeep
+                            - results.stream()
+                                    .mapToInt(result -> result.found().kept())
+                                    .sum();
                     left = compareGroup(catchUp, left, obstacle, room, tries == TRIES, results);
                     Pause.of(left.isEmpty() ? Duration.ZERO : NEXT_LOOK);
                 }

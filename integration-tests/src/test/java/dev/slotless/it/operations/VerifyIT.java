@@ -230,7 +230,7 @@ class VerifyIT {
         source.execute("DELETE FROM t WHERE id = 1");
         pipeline.awaitRecords(topic, 11);
         pipeline.sourceConnector().stop();
-        Stack.topics().admin().deleteTopics(List.of(topic)).all().get();
+        Stack.topics().delete(List.of(topic));
         pipeline.await(() -> assertThat(Stack.topics().names()).doesNotContain(topic));
         pipeline.createTopic(topic, 1);
         pipeline.sourceConnector().resume();

@@ -188,7 +188,7 @@ class SinkGapsIT extends SinkTestBase {
     }
 
     private Feed recreate(Feed feed) throws Exception {
-        Stack.topics().admin().deleteTopics(List.of(feed.topic())).all().get();
+        Stack.topics().delete(List.of(feed.topic()));
         pipeline.await(() -> assertThat(Stack.topics().names()).doesNotContain(feed.topic()));
         pipeline.createTopic(feed.topic(), 1);
         return feed;
