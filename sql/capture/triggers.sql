@@ -182,8 +182,9 @@ BEGIN
             SELECT event, format('slotless_%s_%s', p_table_id, event) AS name,
                    CASE WHEN v_partitioned THEN partitioned ELSE plain END AS arguments
             FROM (VALUES
-                ('insert', $a$'INSERT', NULL, NULL, NEW$a$, $a$'INSERT', NEW.tableoid, NULL, NEW$a$),
-                ('delete', $a$'DELETE', NULL, OLD, NULL$a$, $a$'DELETE', OLD.tableoid, OLD, NULL$a$),
+                -- A NULL for the missing row would be a constant of the row type, for which PostgreSQL refuses some DDL.
+                ('insert', $a$'INSERT', NULL, NEW, NEW$a$, $a$'INSERT', NEW.tableoid, NEW, NEW$a$),
+                ('delete', $a$'DELETE', NULL, OLD, OLD$a$, $a$'DELETE', OLD.tableoid, OLD, OLD$a$),
                 -- From PostgreSQL 15, a move between partitions also shows as an update of a row that is in no leaf.
                 ('update', $a$'UPDATE', NULL, OLD, NEW$a$,
                  $a$CASE WHEN NEW.tableoid = 0 THEN 'MOVE' ELSE 'UPDATE' END, nullif(NEW.tableoid, 0), OLD, NEW$a$))

@@ -40,6 +40,24 @@ class HarmlessIT {
                         "DELETE|1|{\"new\": null, \"old\": {\"v\": \"b\", \"id\": \"1\"}}");
     }
 
+    /** PostgreSQL 14.25, 15.20 and 16.16 refuse these while a trigger holds a constant of the row type. */
+    @Test
+    void columnsCanBeAddedWithADefaultAndRetyped() {
+        capture("""
+                CREATE TABLE t (id int PRIMARY KEY, v text);
+                CREATE TABLE p (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
+                CREATE TABLE p1 PARTITION OF p DEFAULT""");
+
+        for (String table : List.of("t", "p")) {
+            db.execute(
+                    "ALTER TABLE " + table + " ADD c int DEFAULT 7",
+                    "ALTER TABLE " + table + " ALTER c TYPE bigint, ALTER v TYPE varchar(10)",
+                    "INSERT INTO " + table + " VALUES (1, 'a')");
+        }
+
+        assertThat(events("changed_data -> 'new' ->> 'c'")).containsExactly("INSERT|7", "INSERT|7");
+    }
+
     @Test
     void aRoleWithNoRightsOnOurSchemaCanWriteButNotReachTheLog() {
         db.execute("ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC");
