@@ -28,11 +28,15 @@ public final class Checkout {
 
     /** The source's archive, then the sink's. */
     public static List<Path> pluginArchives() {
-        return List.of(newestArchive("source-connector"), newestArchive("sink-connector"));
+        return pluginArchives(root());
+    }
+
+    static List<Path> pluginArchives(Path root) {
+        return List.of(newestArchive(root, "source-connector"), newestArchive(root, "sink-connector"));
     }
 
     public static Path commandLineArchive() {
-        return newestArchive("cli");
+        return newestArchive(root(), "cli");
     }
 
     /** Kafka's jars and their dependencies, with nothing of ours. */
@@ -49,8 +53,8 @@ public final class Checkout {
         return ClusterException.call("read " + file + ", which ./mvnw package writes", () -> Files.readString(file));
     }
 
-    private static Path newestArchive(String module) {
-        Path target = root().resolve(module).resolve("target");
+    static Path newestArchive(Path root, String module) {
+        Path target = root.resolve(module).resolve("target");
         return ClusterException.call("find the archive that ./mvnw package writes to " + target, () -> {
             try (Stream<Path> files = Files.list(target)) {
                 return files.filter(file -> file.toString().endsWith(".zip"))
