@@ -14,6 +14,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import dev.slotless.config.Choice;
 import dev.slotless.record.NameAdjustment;
+import dev.slotless.source.config.SourceConfig.LargeValues;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
 import dev.slotless.source.config.SourceConfig.TopicMode;
 import dev.slotless.source.config.SourceConfig.TruncateMode;
@@ -78,6 +79,13 @@ final class Definition {
         add(Keys.TRUNCATE_MODE, STRING, "deletes", new Choice<>(TruncateMode.class), LOW, """
                 `deletes` logs TRUNCATE as a delete for each row. `record` logs one `op: t` record, which is faster \
                 but leaves the rows in a compacted topic.""");
+        add(Keys.LARGE_VALUES, STRING, "always", new Choice<>(LargeValues.class), LOW, """
+                What happens to a value of over 2 kB that an update leaves alone. `always` logs it once, and \
+                publishes it. `changed` does not log it, and publishes Debezium's placeholder, for which Slotless's \
+                sink keeps the old value.""");
+        add(Keys.LOCK_TIMEOUT, INT, 50, between(1, 900), LOW, """
+                How long to wait for a lock on a table before trying again later. Writers queue behind the wait for \
+                adding triggers, so keep it below their `lock_timeout`.""");
     }
 
     private void records() {

@@ -19,6 +19,8 @@ public final class Keys {
     public static final String ROW_FILTERS = "row.filters";
     public static final String KEY_COLUMNS = "message.key.columns";
     public static final String TRUNCATE_MODE = "truncate.mode";
+    public static final String LARGE_VALUES = "large.values";
+    public static final String LOCK_TIMEOUT = "lock.timeout.ms";
 
     public static final String TOPIC_PREFIX = "topic.prefix";
     public static final String TOPIC_MODE = "topic.mode";

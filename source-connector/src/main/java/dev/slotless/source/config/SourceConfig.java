@@ -40,6 +40,11 @@ public final class SourceConfig extends AbstractConfig {
         SINGLE
     }
 
+    enum LargeValues {
+        ALWAYS,
+        CHANGED
+    }
+
     enum TruncateMode {
         DELETES,
         RECORD
@@ -166,6 +171,15 @@ public final class SourceConfig extends AbstractConfig {
 
     public SnapshotMode snapshotMode() {
         return choice(Keys.SNAPSHOT_MODE, SnapshotMode.class);
+    }
+
+    /** Whether {@code large.values} is {@code changed}. */
+    public boolean omitsLargeValues() {
+        return choice(Keys.LARGE_VALUES, LargeValues.class) == LargeValues.CHANGED;
+    }
+
+    public int lockTimeoutMillis() {
+        return getInt(Keys.LOCK_TIMEOUT);
     }
 
     public int snapshotFetchSize() {
