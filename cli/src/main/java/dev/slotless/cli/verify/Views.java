@@ -43,6 +43,8 @@ record Views(Session source, Session destination, Method method, String mark) im
                 .toList();
         begin(destination, present);
         begin(source, routes.stream().map(Route::source).toList());
+        // Takes over from the mark, because an older snapshot does not survive the pruning of the log.
+        source.script("SELECT slotless.hold_pruning()");
         return new Views(source, destination, method, mark);
     }
 
