@@ -3,6 +3,7 @@ package dev.slotless.record;
 import dev.slotless.record.ChangeRecord.Image;
 import dev.slotless.record.ChangeRecord.Sequence;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.connect.data.Field;
@@ -26,6 +27,9 @@ final class ChangeJson {
         json.put("key", key == null ? null : row(new Image(key, row == null ? Map.of() : row.exact())));
         json.put("before", row(change.before()));
         json.put("after", row(change.after()));
+        if (row != null && !row.omitted().isEmpty()) {
+            json.put("omitted", List.copyOf(row.omitted()));
+        }
         return Json.write(json);
     }
 
@@ -45,6 +49,9 @@ final class ChangeJson {
         }
         Map<String, @Nullable Object> json = new LinkedHashMap<>();
         for (Field field : image.fields().schema().fields()) {
+            if (image.omitted().contains(field.name())) {
+                continue;
+            }
             Object value = image.value(field.name());
             boolean plain = field.schema().name() == null
                     && (value instanceof Boolean || value instanceof Number)

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +37,13 @@ public record ChangeRecord(
      *
      * @param exact by field name, PostgreSQL's text of the values that {@code fields} cannot hold; it overrides the
      *     field, even a null one
+     * @param omitted the fields that hold a placeholder, for a large value that the update left alone
      */
-    public record Image(Struct fields, Map<String, String> exact) {
+    public record Image(Struct fields, Map<String, String> exact, Set<String> omitted) {
+        /** A row that has all its values. */
+        public Image(Struct fields, Map<String, String> exact) {
+            this(fields, exact, Set.of());
+        }
 
         /** The field's Connect value. Unlike {@link Struct#get}, it never puts a default in place of null. */
         public @Nullable Object value(String field) {
@@ -49,8 +55,16 @@ public record ChangeRecord(
             return EnvelopeReader.value(fields, field);
         }
 
-        /** The field's exact value, as text that PostgreSQL reads. */
+        /**
+         * The field's exact value, as text that PostgreSQL reads.
+         *
+         * @throws DataException if the field is {@link #omitted}
+         */
         public @Nullable String text(String field) {
+            if (omitted.contains(field)) {
+                throw new DataException("The record omits the unchanged value of field '" + field
+                        + "'. Check omitted() first, or set the source's large.values=always");
+            }
             Object value = value(field);
             String text = exact.get(field);
             return text != null || value == null
@@ -71,7 +85,7 @@ public record ChangeRecord(
     /** Gives a schema to a row that came without one. */
     @FunctionalInterface
     public interface RowReader {
-        /** The fields named in {@code exact} are overridden, so their values need not be read. */
+        /** The fields named in {@code exact} are overridden or omitted, so their values need not be read. */
         Struct read(Map<?, ?> row, Set<String> exact);
     }
 
@@ -83,7 +97,7 @@ public record ChangeRecord(
     /**
      * Reads a key and a value as a converter hands them over. Pass only a value that {@link #isChange}.
      *
-     * @throws org.apache.kafka.connect.errors.DataException if they are no change record; it quotes no row value
+     * @throws DataException if they are no change record; it quotes no row value
      */
     public static ChangeRecord of(@Nullable Object key, Object value) {
         return EnvelopeReader.read(key, value, EnvelopeReader.SCHEMAS_ONLY);
@@ -94,7 +108,10 @@ public record ChangeRecord(
         return EnvelopeReader.read(key, value, rows);
     }
 
-    /** Plain numbers and booleans are JSON's own, and any other value is its {@link Image#text}. */
+    /**
+     * Plain numbers and booleans are JSON's own, and any other value is its {@link Image#text}. Omitted fields are left
+     * out of the rows, and listed under {@code omitted}.
+     */
     public String toJson() {
         return ChangeJson.write(this);
     }

@@ -28,7 +28,7 @@ public final class Envelope {
         /** The record's {@link Position}, where there is a {@link #STREAM}. */
         public static final String SEQUENCE = "sequence";
 
-        /** An int32, the {@link #CURRENT_FORMAT} of the build that wrote the record. Debezium's records have none. */
+        /** An int32, the lowest {@link #CURRENT_FORMAT} that reads the record rightly. Debezium's records have none. */
         public static final String FORMAT = "format";
 
         /** Positions and generations compare only within one stream. */
@@ -56,7 +56,17 @@ public final class Envelope {
          */
         public static final String SEAM = "seam";
 
-        public static final int CURRENT_FORMAT = 1;
+        /**
+         * An array with the names of the fields whose values an update left alone and the record does not hold, in
+         * either row. Null when there is none.
+         */
+        public static final String OMITTED = "omitted";
+
+        /** The format of a record that has all its values. */
+        public static final int WHOLE_ROWS_FORMAT = 1;
+
+        /** Adds {@link #OMITTED}. A reader that did not know it would take the placeholder for data. */
+        public static final int CURRENT_FORMAT = 2;
 
         private Source() {}
     }

@@ -1,13 +1,19 @@
 package dev.slotless.record;
 
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
 import dev.slotless.record.ChangeRecord.Image;
 import dev.slotless.record.ChangeRecord.RowReader;
 import dev.slotless.record.ChangeRecord.Sequence;
 import dev.slotless.record.Envelope.Source;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -40,8 +46,9 @@ final class EnvelopeReader {
                         "The record's op is none of c, u, d, r and t. Keep such records out with a Filter transform"));
         Map<?, ?> exact = optional(source, Source.EXACT, Map.class);
         Long millis = optional(source, Envelope.TS_MS, Long.class);
-        Image before = image(envelope, Envelope.BEFORE, exact, rows);
-        Image after = image(envelope, Envelope.AFTER, exact, rows);
+        Set<String> omitted = omitted(source);
+        Image before = image(envelope, Envelope.BEFORE, exact, omitted, rows);
+        Image after = image(envelope, Envelope.AFTER, exact, omitted, rows);
         return new ChangeRecord(
                 operation,
                 key(key, after == null ? before : after),
@@ -91,12 +98,34 @@ final class EnvelopeReader {
         return struct;
     }
 
-    private static @Nullable Image image(Object envelope, String name, @Nullable Map<?, ?> exact, RowReader rows) {
+    private static @Nullable Image image(
+            Object envelope, String name, @Nullable Map<?, ?> exact, Set<String> omitted, RowReader rows) {
         Map<String, String> texts = exact == null ? Map.of() : texts(name, exact);
         Struct fields = field(envelope, name) instanceof Map<?, ?> row
-                ? rows.read(row, texts.keySet())
+                ? rows.read(row, union(texts.keySet(), omitted))
                 : optional(envelope, name, Struct.class);
-        return fields == null ? null : new Image(fields, texts);
+        if (fields == null) {
+            return null;
+        }
+        for (String field : omitted) {
+            // Under another name, its placeholder would pass for data.
+            if (!Notices.names(required(envelope, name, Object.class)).contains(field)) {
+                throw new DataException("The record omits the value of field '" + field
+                        + "', which its row lacks. Remove the transform that renames or drops it");
+            }
+        }
+        return new Image(fields, texts, omitted);
+    }
+
+    private static Set<String> omitted(Object source) {
+        List<?> names = optional(source, Source.OMITTED, List.class);
+        return names == null ? Set.of() : names.stream().map(String::valueOf).collect(toCollection(LinkedHashSet::new));
+    }
+
+    private static Set<String> union(Set<String> some, Set<String> more) {
+        return more.isEmpty()
+                ? some
+                : Stream.concat(some.stream(), more.stream()).collect(toSet());
     }
 
     private static Map<String, String> texts(String name, Map<?, ?> exact) {

@@ -19,7 +19,9 @@ public enum Mark {
     /** The last record that is marked as loading: no snapshot is left to do. */
     LOADED("loaded"),
     /** Written in a Kafka transaction, which may have been aborted unless the consumer reads only committed ones. */
-    TRANSACTIONAL("transactional");
+    TRANSACTIONAL("transactional"),
+    /** An update with omitted values, whose row a snapshot has yet to bring. A reader that lacks the row may skip it. */
+    ROW_OWED("row_owed");
 
     private static final List<Mark> ALL = List.of(values());
 

@@ -27,7 +27,7 @@ final class Notices {
         return names.equals(HEARTBEAT) || names.containsAll(TRANSACTION) || names.containsAll(SCHEMA_CHANGE);
     }
 
-    private static Set<?> names(Object value) {
+    static Set<?> names(Object value) {
         return value instanceof Struct struct
                 ? struct.schema().fields().stream().map(Field::name).collect(Collectors.toSet())
                 : ((Map<?, ?>) value).keySet();

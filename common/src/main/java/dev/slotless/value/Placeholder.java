@@ -23,6 +23,7 @@ public final class Placeholder {
     private static final String HEX = "hex:";
 
     private final byte[] bytes;
+    private final String text;
     private final Map<String, String> hstore;
 
     /** A list, since most values differ from all of them in length, which is quicker to see than a hash. */
@@ -36,7 +37,7 @@ public final class Placeholder {
         if (bytes.length == 0) {
             throw new IllegalArgumentException("An empty placeholder would stand for every empty value");
         }
-        String text = new String(bytes, UTF_8);
+        text = new String(bytes, UTF_8);
         hstore = Map.of(text, text);
         List<String> scalars = List.of(
                 text,
@@ -53,6 +54,45 @@ public final class Placeholder {
         texts.add(ArrayValues.text(
                 Schema.INT8_SCHEMA,
                 IntStream.range(0, bytes.length).mapToObj(i -> bytes[i]).toList()));
+    }
+
+    /** A value for the column's schema. Where Debezium has no placeholder, it is null or else the type's zero. */
+    public @Nullable Object valueFor(PgType type, ColumnCodec codec) {
+        Schema schema = codec.schema();
+        Object value;
+        if (schema.type() == Schema.Type.ARRAY) {
+            value = elements(schema.valueSchema());
+        } else if (type instanceof PgType.Named named && named.name().equals("hstore")) {
+            value = Hstores.json(hstore);
+        } else {
+            value = schema.type() == Schema.Type.STRING
+                    ? text
+                    : isPlain(schema, Schema.Type.BYTES) ? bytes.clone() : null;
+        }
+        return value != null || schema.isOptional()
+                ? value
+                : codec.encode(codec.zero()).value();
+    }
+
+    private @Nullable List<?> elements(Schema element) {
+        IntStream numbers = IntStream.range(0, bytes.length).map(i -> bytes[i]);
+        if (Logical.UUID.equals(element.name())) {
+            return List.of(UUID.nameUUIDFromBytes(bytes).toString());
+        }
+        if (isPlain(element, Schema.Type.STRING) || Logical.JSON.equals(element.name())) {
+            return List.of(text);
+        }
+        if (isPlain(element, Schema.Type.INT32) || Logical.DATE.equals(element.name())) {
+            return numbers.boxed().toList();
+        }
+        if (isPlain(element, Schema.Type.INT64)) {
+            return numbers.asLongStream().boxed().toList();
+        }
+        return isPlain(element, Schema.Type.BYTES) ? List.of(bytes.clone()) : null;
+    }
+
+    private static boolean isPlain(Schema schema, Schema.Type type) {
+        return schema.type() == type && schema.name() == null;
     }
 
     public boolean matches(@Nullable Object value) {

@@ -110,6 +110,29 @@ class ChangeRecordTest {
     }
 
     @Test
+    void anOmittedValueIsNeverPassedOffAsData() {
+        Map<String, Object> row = Map.of("id", 7, "body", "placeholder", "title", "placeholder");
+        Map<String, Object> source = Map.of("table", "t", "format", 2, "omitted", List.of("body"));
+        Struct value = struct(Map.of("op", "u", "before", struct(row), "after", struct(row), "source", struct(source)));
+
+        ChangeRecord change = ChangeRecord.of(null, value);
+
+        assertThat(change.after().omitted()).containsExactly("body");
+        assertThat(change.after().text("title")).isEqualTo("placeholder");
+        assertThatThrownBy(() -> change.before().text("body")).hasMessageContaining("omits the unchanged value");
+        assertThat(change.toJson())
+                .endsWith(",\"omitted\":[\"body\"]}")
+                .containsOnlyOnce("body")
+                .contains("title");
+
+        ChangeRecord.of(null, Map.of("op", "u", "after", row, "source", source), (fields, unread) -> {
+            assertThat(unread).containsExactly("body");
+            return ROW;
+        });
+        assertRefused(envelope("u", source), "'body', which its row lacks");
+    }
+
+    @Test
     void onlyWhatASourcePublishesBesideItsChangesIsPassedOver() {
         for (Map<String, Object> notice : List.<Map<String, Object>>of(
                 Map.of("ts_ms", 1L),
@@ -152,6 +175,9 @@ class ChangeRecordTest {
     private static Schema schemaOf(Object value) {
         if (value instanceof Struct struct) {
             return struct.schema();
+        }
+        if (value instanceof List) {
+            return SchemaBuilder.array(Schema.STRING_SCHEMA).build();
         }
         return value instanceof Map
                 ? SchemaBuilder.map(Schema.STRING_SCHEMA, Schema.STRING_SCHEMA).build()

@@ -25,6 +25,10 @@ public record Change(
         return before != null && after != null && !layout.sameKey(before, after);
     }
 
+    boolean omitsValues() {
+        return after != null && !after.omitted().isEmpty();
+    }
+
     boolean fromSnapshot() {
         return position.txid() == 0;
     }

@@ -3,8 +3,10 @@ package dev.slotless.source.publish;
 import dev.slotless.record.Mark;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
+import dev.slotless.source.catalog.SnapshotQueue.Request;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.monitor.SourceMeters;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,7 @@ public final class Publisher {
     private Offset state;
 
     private boolean loading;
+    private OwedRows owedRows = new OwedRows(List.of());
     private boolean anySnapshotRow;
     private @Nullable Draft held;
 
@@ -55,9 +58,10 @@ public final class Publisher {
         state = state.withGenerations(generations);
     }
 
-    /** Says whether snapshots are still owed. */
-    public void loading(boolean owed) {
-        loading = owed;
+    /** Says which snapshots are still owed. */
+    public void loading(List<Request> owed) {
+        loading = !owed.isEmpty();
+        owedRows = new OwedRows(owed);
     }
 
     public void add(Change change) throws InterruptedException {
@@ -76,6 +80,9 @@ public final class Publisher {
         }
         if (loading) {
             held.marks.add(Mark.LOADING);
+            if (change.omitsValues() && owedRows.include(change, state.progress())) {
+                held.marks.add(Mark.ROW_OWED);
+            }
         }
     }
 

@@ -116,7 +116,9 @@ final class RecordWriter {
             Struct value = new Struct(format.envelope())
                     .put(Envelope.BEFORE, format.row(before, Envelope.BEFORE, exact))
                     .put(Envelope.AFTER, format.row(after, Envelope.AFTER, exact))
-                    .put(Envelope.SOURCE, source.build(draft.change, offset, draft.snapshot, marks, exact))
+                    .put(
+                            Envelope.SOURCE,
+                            source.build(draft.change, offset, draft.snapshot, marks, exact, format.omitted(after)))
                     .put(Envelope.OP, operation.code());
             if (transactions != null && !draft.change.fromSnapshot()) {
                 value.put(Envelope.TRANSACTION, transactions.count(draft));

@@ -10,6 +10,7 @@ import dev.slotless.config.Version;
 import dev.slotless.record.Envelope;
 import dev.slotless.record.Envelope.Source;
 import dev.slotless.record.Mark;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.connect.data.Schema;
@@ -52,9 +53,16 @@ record SourceBlock(
             .field(
                     Source.EXACT,
                     SchemaBuilder.map(STRING_SCHEMA, STRING_SCHEMA).optional().build())
+            .field(Source.OMITTED, SchemaBuilder.array(STRING_SCHEMA).optional().build())
             .build();
 
-    Struct build(Change change, Offset offset, String snapshot, Set<Mark> marks, Map<String, String> exact) {
+    Struct build(
+            Change change,
+            Offset offset,
+            String snapshot,
+            Set<Mark> marks,
+            Map<String, String> exact,
+            List<String> omitted) {
         Struct source = new Struct(SCHEMA)
                 .put(Source.VERSION, Version.CURRENT)
                 .put(Source.CONNECTOR, "postgresql")
@@ -64,12 +72,13 @@ record SourceBlock(
                 .put(Source.SEQUENCE, offset.position().toString())
                 .put(Source.SCHEMA, change.layout().table().schema())
                 .put(Source.TABLE, change.layout().table().table())
-                .put(Source.FORMAT, Source.CURRENT_FORMAT)
+                .put(Source.FORMAT, omitted.isEmpty() ? Source.WHOLE_ROWS_FORMAT : Source.CURRENT_FORMAT)
                 .put(Source.STREAM, offset.stream())
                 .put(Source.SEAM, seam)
                 .put(Source.MARKS, Mark.format(marks))
                 .put(Source.GENERATION, offset.generations().get(change.layout().tableId()))
-                .put(Source.EXACT, exact.isEmpty() ? null : exact);
+                .put(Source.EXACT, exact.isEmpty() ? null : exact)
+                .put(Source.OMITTED, omitted.isEmpty() ? null : omitted);
         if (!change.fromSnapshot()) {
             source.put(Source.TX_ID, change.position().txid());
             source.put(Source.LSN, change.position().event());

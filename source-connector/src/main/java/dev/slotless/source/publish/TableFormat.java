@@ -7,6 +7,7 @@ import dev.slotless.source.catalog.Layout.Column;
 import dev.slotless.source.catalog.Row;
 import dev.slotless.value.ColumnCodec;
 import dev.slotless.value.DecimalMode;
+import dev.slotless.value.Placeholder;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.data.Field;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The topic and the Connect schemas of one layout. Built once, because converters cache by schema. */
 final class TableFormat {
+    private static final Placeholder PLACEHOLDER = new Placeholder(Placeholder.DEFAULT);
+
     private final Layout layout;
     private final Route route;
     private final List<ColumnCodec> codecs;
@@ -77,7 +80,9 @@ final class TableFormat {
 
     boolean accepts(@Nullable Row texts) {
         for (int i = 0; texts != null && i < codecs.size(); i++) {
-            if (texts.get(i) == null && !codecs.get(i).schema().isOptional()) {
+            if (texts.get(i) == null
+                    && !codecs.get(i).schema().isOptional()
+                    && !texts.omitted().contains(i)) {
                 return false;
             }
         }
@@ -116,7 +121,22 @@ final class TableFormat {
                 }
             }
         }
+        for (int index : texts.omitted()) {
+            struct.put(
+                    row.fields().get(index),
+                    PLACEHOLDER.valueFor(layout.columns().get(index).type(), codecs.get(index)));
+        }
         return struct;
+    }
+
+    /** The names of the fields in which {@link #row} puts a placeholder. */
+    List<String> omitted(@Nullable Row texts) {
+        return texts == null || texts.omitted().isEmpty()
+                ? List.of()
+                : texts.omitted().stream()
+                        .sorted()
+                        .map(index -> row.fields().get(index).name())
+                        .toList();
     }
 
     /** Null for a keyless table, and where there is no row. */

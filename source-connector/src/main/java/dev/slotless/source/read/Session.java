@@ -198,7 +198,7 @@ final class Session {
 
     private void findOwed() throws SQLException {
         owed = snapshots.after(publisher.progress().done());
-        publisher.loading(!owed.isEmpty());
+        publisher.loading(owed);
         if (owed.isEmpty()) {
             connections.closeSnapshot();
         }

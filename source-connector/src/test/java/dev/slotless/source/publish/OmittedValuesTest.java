@@ -1,0 +1,159 @@
+package dev.slotless.source.publish;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import dev.slotless.record.Operation;
+import dev.slotless.record.Position;
+import dev.slotless.source.catalog.Layout;
+import dev.slotless.source.catalog.Row;
+import dev.slotless.source.catalog.SampleLayouts;
+import dev.slotless.source.catalog.SnapshotQueue.Request;
+import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.publish.Progress.Cursor;
+import dev.slotless.value.DecimalMode;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.data.Struct;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class OmittedValuesTest {
+    private static final String TEXT = "__debezium_unavailable_value";
+    private static final Position POSITION = new Position(1, 2, 3, 2, 0);
+    private static final Layout LAYOUT = SampleLayouts.of("int4", "text", true);
+    private static final Names NAMES = new Names(new SourceConfig(Map.of(
+            "database.hostname",
+            "localhost",
+            "database.dbname",
+            "shop",
+            "database.user",
+            "cdc",
+            "topic.prefix",
+            "shop",
+            "table.include.list",
+            ".*",
+            "field.name.adjustment.mode",
+            "avro")));
+
+    static Stream<Arguments> placeholders() {
+        byte[] bytes = TEXT.getBytes(UTF_8);
+        return Stream.of(
+                arguments("text", true, TEXT),
+                arguments("jsonb", false, TEXT),
+                arguments("bytea", true, bytes),
+                arguments("hstore", true, "{\"" + TEXT + "\":\"" + TEXT + "\"}"),
+                arguments("varchar[]", true, List.of(TEXT)),
+                arguments("jsonb[]", true, List.of(TEXT)),
+                arguments("bytea[]", true, List.of(bytes)),
+                arguments("uuid[]", true, List.of(UUID.nameUUIDFromBytes(bytes).toString())),
+                arguments("int4[]", true, TEXT.chars().boxed().toList()),
+                arguments("date[]", true, TEXT.chars().boxed().toList()),
+                arguments("int8[]", true, TEXT.chars().asLongStream().boxed().toList()),
+                arguments("float8[]", true, List.of()),
+                arguments("timestamptz[]", false, null),
+                arguments("numeric", false, null),
+                arguments("varbit", false, null));
+    }
+
+    @ParameterizedTest
+    @MethodSource("placeholders")
+    void anOmittedFieldHoldsItsTypesPlaceholderUnderTheUsualSchema(String type, boolean required, Object expected) {
+        TableFormat format = format(SampleLayouts.of("int4", type, required));
+        Map<String, String> exact = new HashMap<>();
+
+        Struct row = format.row(omitting("1"), "after", exact);
+
+        assertThat(format.accepts(omitting("1"))).isTrue();
+        assertThat(row.get("the_value")).usingRecursiveComparison().isEqualTo(expected);
+        assertThat(exact).isEmpty();
+    }
+
+    @Test
+    void onlyARecordThatOmitsAValueNamesItsFieldAndHasFormatTwo() {
+        Struct partial = source(omitting("1"));
+        Struct whole = source(new Row(new String[] {"1", TEXT}));
+
+        assertThat(partial.get("omitted")).isEqualTo(List.of("the_value"));
+        assertThat(partial.get("format")).isEqualTo(2);
+        assertThat(whole.get("omitted")).isNull();
+        assertThat(whole.get("format")).isEqualTo(1);
+    }
+
+    @Test
+    void aRowIsOwedOnlyByAnUnfinishedSnapshotOfItsOwnTable() {
+        Change update = update(LAYOUT, omitting("1"), omitting("1"));
+        Progress passed = new Progress(0, cursor("9"));
+
+        assertThat(owed(request(1, 1, false)).include(update, Progress.NONE)).isTrue();
+        assertThat(owed(request(1, 1, false)).include(update, new Progress(1, null)))
+                .isFalse();
+        assertThat(owed(request(1, 2, false)).include(update, Progress.NONE)).isFalse();
+        assertThat(owed(request(1, 1, true)).include(update, Progress.NONE)).isFalse();
+        assertThat(owed(request(1, 1, false), request(2, 1, false)).include(update, passed))
+                .isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "int8, 9, 10, 10, true",
+        "int8, 9, 9, 9, false",
+        "int8, 10, 9, 9, false",
+        "int8, 5, 9, 1, false",
+        "uuid, 9f, a0, a0, true",
+        "uuid, a0, 9f, 9f, false",
+        "text, m, a, a, true",
+        "text, m, m, m, false",
+        "text, m, z, a, false"
+    })
+    void aRowBehindTheCursorIsNotOwed(String type, String reached, String before, String after, boolean expected) {
+        Change update = update(SampleLayouts.of(type, "text", true), omitting(before), omitting(after));
+
+        assertThat(owed(request(1, 1, false)).include(update, new Progress(0, cursor(reached))))
+                .isEqualTo(expected);
+    }
+
+    private static Struct source(Row row) {
+        Offset offset = new Offset("stream", 1, POSITION, Progress.NONE, Map.of());
+        return new SourceBlock("shop", "shop", null)
+                .build(
+                        update(LAYOUT, row, row),
+                        offset,
+                        "false",
+                        Set.of(),
+                        Map.of(),
+                        format(LAYOUT).omitted(row));
+    }
+
+    private static TableFormat format(Layout layout) {
+        return new TableFormat(layout, NAMES, DecimalMode.PRECISE, false);
+    }
+
+    private static Row omitting(String id) {
+        return new Row(new String[] {id, null}, Set.of(1));
+    }
+
+    private static Change update(Layout layout, Row before, Row after) {
+        return new Change(layout, Operation.UPDATE, before, after, POSITION, 0, 0);
+    }
+
+    private static OwedRows owed(Request... requests) {
+        return new OwedRows(List.of(requests));
+    }
+
+    private static Request request(long id, int tableId, boolean byKeys) {
+        return new Request(1, id, tableId, LAYOUT.table(), 0, false, byKeys);
+    }
+
+    private static Cursor cursor(String id) {
+        return new Cursor(1, "public.t", 1, List.of("id"), List.of(id));
+    }
+}
