@@ -7,6 +7,7 @@ import dev.slotless.record.Mark;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,11 +33,14 @@ final class Feed {
                     SchemaBuilder.map(Schema.STRING_SCHEMA, Schema.STRING_SCHEMA)
                             .optional()
                             .build())
+            .field(
+                    Source.OMITTED,
+                    SchemaBuilder.array(Schema.STRING_SCHEMA).optional().build())
             .build();
 
     private final JsonConverter converter = new JsonConverter();
     private final Pipeline pipeline;
-    private final String table;
+    private String table;
     private final String topic;
     private final Schema row;
     private final Schema key;
@@ -47,9 +51,15 @@ final class Feed {
     private Long generation;
     private Producer<byte[], byte[]> transactional;
     private Map<String, String> exact;
+    private List<String> omitted;
+    private final Set<Mark> marks = EnumSet.noneOf(Mark.class);
 
     /** The first {@code keyFields} fields of the row are its key. */
     Feed(Pipeline pipeline, String table, int partitions, int keyFields, SchemaBuilder row) {
+        this(pipeline, pipeline.topic(table.replaceAll("\\W", "_")), table, partitions, keyFields, row);
+    }
+
+    Feed(Pipeline pipeline, String topic, String table, int partitions, int keyFields, SchemaBuilder row) {
         this.pipeline = pipeline;
         this.table = table;
         this.row = row.optional().build();
@@ -63,7 +73,7 @@ final class Feed {
                 .field(Envelope.OP, Schema.STRING_SCHEMA)
                 .build();
         converter.configure(Map.of("replace.null.with.default", false), false);
-        topic = pipeline.topic(table.replaceAll("\\W", "_"));
+        this.topic = topic;
         pipeline.createTopic(topic, partitions);
     }
 
@@ -124,6 +134,24 @@ final class Feed {
         return this;
     }
 
+    /** For the next record only. */
+    Feed omitting(List<String> fields) {
+        omitted = fields.isEmpty() ? null : fields;
+        return this;
+    }
+
+    /** For the next record only. */
+    Feed marked(Mark... more) {
+        marks.addAll(List.of(more));
+        return this;
+    }
+
+    /** Goes on in the same topic with another table that has the same fields. */
+    Feed table(String name) {
+        table = name;
+        return this;
+    }
+
     Feed create(Object... values) {
         return send(Operation.CREATE, null, row(values));
     }
@@ -151,16 +179,22 @@ final class Feed {
 
     private Feed send(Operation operation, List<Object> before, List<Object> after) {
         event++;
+        if (transactional != null) {
+            marks.add(Mark.TRANSACTIONAL);
+        }
         Struct source = new Struct(SOURCE)
                 .put(Source.SCHEMA, "public")
                 .put(Source.TABLE, table)
-                .put(Source.FORMAT, Source.CURRENT_FORMAT)
+                .put(Source.FORMAT, omitted == null ? Source.WHOLE_ROWS_FORMAT : Source.CURRENT_FORMAT)
                 .put(Source.STREAM, stream)
                 .put(Source.SEQUENCE, new Position(1, event, 700, event, 0).toString())
-                .put(Source.MARKS, transactional == null ? null : Mark.format(Set.of(Mark.TRANSACTIONAL)))
+                .put(Source.MARKS, Mark.format(marks))
                 .put(Source.GENERATION, generation)
-                .put(Source.EXACT, exact);
+                .put(Source.EXACT, exact)
+                .put(Source.OMITTED, omitted);
         exact = null;
+        omitted = null;
+        marks.clear();
         Struct value = new Struct(envelope)
                 .put(Envelope.BEFORE, struct(row, before))
                 .put(Envelope.AFTER, struct(row, after))

@@ -96,6 +96,8 @@ record Layout(long relation, List<Slot> slots, Position position, List<Change> c
     /** The texts that the changes would store. */
     List<@Nullable String> texts(Slot slot) {
         return writes().stream()
+                .filter(change ->
+                        !Binder.image(change).omitted().contains(slot.field().name()))
                 .<@Nullable String>map(change -> Binder.text(change, Binder.image(change), slot.field()))
                 .toList();
     }

@@ -4,6 +4,7 @@ import dev.slotless.jdbc.TableName;
 import dev.slotless.record.ChangeRecord;
 import dev.slotless.record.ChangeRecord.Image;
 import dev.slotless.record.Envelope;
+import dev.slotless.record.Mark;
 import dev.slotless.record.Operation;
 import dev.slotless.sink.change.Change;
 import dev.slotless.value.ColumnText;
@@ -43,12 +44,24 @@ public final class Binder {
         if (operation == Operation.DELETE) {
             return new Row(binding, operation, texts(change, image, placement, binding.key()), List.of());
         }
+        if (!image.omitted().isEmpty()) {
+            return partial(change, binding, texts(change, image, placement, List.of()));
+        }
         boolean needsOldRow = operation == Operation.UPDATE && binding.key().isEmpty();
         return new Row(
                 binding,
                 operation,
                 needsOldRow ? texts(change, oldRow(change, image), placement, List.of()) : List.of(),
                 texts(change, image, placement, List.of()));
+    }
+
+    private static Row partial(Change change, Binding binding, List<@Nullable String> texts) {
+        if (binding.key().isEmpty() || UnchangedValues.isPartial(binding.keyOf(texts))) {
+            throw change.bad("It omits an unchanged value, and has no key to find the stored one by. Remove the"
+                    + " transform that changes its key");
+        }
+        boolean owed = change.event().marks().contains(Mark.ROW_OWED);
+        return new Row(binding, owed ? Operation.READ : change.event().operation(), List.of(), texts);
     }
 
     /** The row that a change is about: the old one of a delete, and otherwise the new one. */
@@ -129,6 +142,9 @@ public final class Binder {
     /** Slotless's own values mean the same in any column, and need no type. */
     private static @Nullable String text(
             Change change, Image image, Field field, @Nullable Object value, @Nullable String type) {
+        if (image.omitted().contains(field.name())) {
+            return UnchangedValues.KEEP;
+        }
         String exact = image.exact().get(field.name());
         if (exact != null || value == null) {
             return exact;

@@ -24,12 +24,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Puts the old value where Debezium wrote its placeholder, so that every change that is written has a whole row.
+ * Large values that an update left alone and that its record lacks. Slotless's records name them. In Debezium's, {@link
+ * #fill} finds them by their placeholder. Either way a row has {@link #KEEP} in their place, and its update leaves those
+ * columns out.
  *
- * <p>The create of a key change needs the row that its delete removes, perhaps a batch earlier. So that delete also
+ * <p>The create of Debezium's key change needs the row that its delete removes, perhaps a batch earlier. So that delete also
  * copies the row to its new key. This is sound only on a topic of one partition, where the create is sure to come next.
  */
 public final class UnchangedValues {
+    /** Stands among a row's texts for the stored value. PostgreSQL takes no NUL, so it can never be written. */
+    static final String KEEP = "\0unchanged\0";
+
     private static final Logger LOG = LoggerFactory.getLogger(UnchangedValues.class);
     private static final String SEND_VALUES = "Make the source send every value (in PostgreSQL, with REPLICA IDENTITY"
             + " FULL), send this record to a dead-letter queue, and snapshot the table again";
@@ -44,6 +49,28 @@ public final class UnchangedValues {
         this.placeholder = placeholder;
         this.partitions = partitions;
         this.strict = strict;
+    }
+
+    public static boolean isKept(@Nullable String text) {
+        return KEEP.equals(text);
+    }
+
+    public static boolean isPartial(List<@Nullable String> row) {
+        return row.contains(KEEP);
+    }
+
+    /** What two consecutive states of one row come to. */
+    public static List<@Nullable String> merge(List<@Nullable String> earlier, List<@Nullable String> later) {
+        if (!isPartial(later)) {
+            return later;
+        }
+        List<@Nullable String> merged = new ArrayList<>(later);
+        for (int place = 0; place < merged.size(); place++) {
+            if (isKept(merged.get(place))) {
+                merged.set(place, earlier.get(place));
+            }
+        }
+        return merged;
     }
 
     /** Keeps the order. A batch without placeholders and key changes costs no query. */
@@ -80,10 +107,10 @@ public final class UnchangedValues {
 
         private void ask(Placed placed) throws SQLException {
             RowKey other = otherKey(placed);
-            List<Column> needed = other != null && isDelete(placed)
-                    ? placed.placement().columns()
-                    : unavailable(placed, placed.change().event().after());
-            if (other != null || !needed.isEmpty()) {
+            List<Column> needed =
+                    other != null && isDelete(placed) ? placed.placement().columns() : List.of();
+            if (other != null
+                    || !unavailable(placed, placed.change().event().after()).isEmpty()) {
                 Table table = placed.placement().table();
                 KnownRows rows = tables.computeIfAbsent(table.name(), name -> new KnownRows(table));
                 rows.want(key(placed), needed);
@@ -132,16 +159,14 @@ public final class UnchangedValues {
             Operation operation = change.event().operation();
             boolean moved = otherKey(placed) != null;
             RowKey key = key(placed);
-            Map<String, @Nullable String> old = rows.get(key);
-            Map<String, @Nullable String> row = texts(placed, after);
-            for (Column column : unavailable(placed, after)) {
-                if (old == null) {
-                    missing(change, column, operation == Operation.CREATE && !moved);
-                    return;
-                }
-                row.put(column.name(), old.get(column.name()));
+            List<Column> unavailable = unavailable(placed, after);
+            if (!unavailable.isEmpty() && rows.get(key) == null) {
+                missing(change, unavailable.get(0), operation == Operation.CREATE && !moved);
+                return;
             }
+            Map<String, @Nullable String> row = texts(placed, after);
             rows.write(key, row);
+            unavailable.forEach(column -> row.put(column.name(), KEEP));
             // Like a snapshot's row, the create of a moved row may find it there.
             filled.add(with(placed, moved ? Operation.READ : operation, null, image(placed, row)));
         }
@@ -256,14 +281,17 @@ public final class UnchangedValues {
     /** All fields are null, and the texts override them. */
     private static Image image(Placed placed, Map<String, @Nullable String> row) {
         Map<String, String> exact = new HashMap<>();
+        Set<String> omitted = new HashSet<>();
         List<Field> fields = placed.placement().fields();
         for (int place = 0; place < fields.size(); place++) {
             String text = row.get(placed.placement().columns().get(place).name());
-            if (text != null) {
+            if (isKept(text)) {
+                omitted.add(fields.get(place).name());
+            } else if (text != null) {
                 exact.put(fields.get(place).name(), text);
             }
         }
-        return new Image(new Struct(Binder.image(placed.change()).fields().schema()), exact);
+        return new Image(new Struct(Binder.image(placed.change()).fields().schema()), exact, omitted);
     }
 
     private static Placed with(Placed placed, Operation operation, @Nullable Image before, Image after) {

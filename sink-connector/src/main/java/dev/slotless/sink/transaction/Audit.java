@@ -73,7 +73,8 @@ public final class Audit {
             boolean keyed = !step.binding().key().isEmpty();
             int found = copies.getOrDefault(sought(step), 0);
             boolean fits = step.operation() == Operation.CREATE ? !keyed || found == 0 : keyed ? found == 1 : found > 0;
-            if (!fits && i >= checked && expectsAnything(step)) {
+            // A partial step cannot be healed, and writing it says why.
+            if (!fits && i >= checked && expectsAnything(step) && !step.isPartial()) {
                 mismatch(step);
             }
             if (step.kind() == Kind.TRUNCATE) {

@@ -1,6 +1,7 @@
 package dev.slotless.sink.transaction;
 
 import dev.slotless.sink.table.Binding;
+import dev.slotless.sink.table.UnchangedValues;
 import dev.slotless.sink.transaction.Step.Kind;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -60,6 +61,13 @@ final class Fold {
         Step earlier = net.get(key);
         if (closed.contains(key)) {
             return false;
+        }
+        if (earlier != null && step.isPartial()) {
+            if (!earlier.removes()) {
+                Step base = earlier.kind() == Kind.MOVE ? earlier : step;
+                net.put(key, base.as(base.kind(), base.before(), UnchangedValues.merge(earlier.after(), step.after())));
+            }
+            return !earlier.removes();
         }
         if (earlier != null && earlier.kind() == Kind.MOVE) {
             if (step.kind() == Kind.PUT) {

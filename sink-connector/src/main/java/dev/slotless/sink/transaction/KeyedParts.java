@@ -5,8 +5,11 @@ import static dev.slotless.sink.write.Rows.join;
 
 import dev.slotless.jdbc.Sql;
 import dev.slotless.sink.table.Binding;
+import dev.slotless.sink.table.Row;
 import dev.slotless.sink.table.Table.Column;
 import dev.slotless.sink.transaction.Step.Kind;
+import dev.slotless.sink.write.PartialRows;
+import dev.slotless.sink.write.PlainWrite;
 import dev.slotless.sink.write.Rows;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,7 +25,15 @@ final class KeyedParts {
     static void add(Connection connection, Statement statement, Fold fold) throws SQLException {
         Binding binding = fold.binding();
         List<Step> deletes = fold.steps(Kind.DELETE);
-        List<Step> puts = fold.steps(Kind.PUT);
+        List<Step> puts = new ArrayList<>();
+        List<Row> partial = new ArrayList<>();
+        for (Step step : fold.steps(Kind.PUT)) {
+            if (step.isPartial()) {
+                partial.add(new Row(binding, step.operation(), List.of(), step.after()));
+            } else {
+                puts.add(step);
+            }
+        }
         List<Step> moves = new ArrayList<>();
         List<Step> candidates = fold.steps(Kind.MOVE);
         Set<Integer> movable = candidates.isEmpty() ? Set.of() : movable(connection, binding, candidates);
@@ -45,6 +56,9 @@ final class KeyedParts {
         }
         if (!moves.isEmpty()) {
             move(statement, oldKeys(binding, moves), newRows(binding, moves));
+        }
+        for (PlainWrite update : PartialRows.updates(connection, binding, partial)) {
+            statement.change(update.sql(), update.parameters());
         }
         if (!puts.isEmpty()) {
             upsert(statement, newRows(binding, puts));

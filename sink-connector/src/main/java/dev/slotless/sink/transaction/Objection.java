@@ -5,6 +5,7 @@ import dev.slotless.jdbc.TableName;
 import dev.slotless.record.Operation;
 import dev.slotless.sink.change.RecordRefused;
 import dev.slotless.sink.table.Row;
+import dev.slotless.sink.write.PartialRows;
 import dev.slotless.sink.write.Refusals;
 import dev.slotless.sink.write.Writer;
 import java.sql.Connection;
@@ -78,13 +79,18 @@ public final class Objection extends RuntimeException {
                         + " still has. " + suspendRemedy());
     }
 
+    /** A row may be missing because the destination's cascade is ahead of the record that moves or deletes it. */
     static boolean isAboutOrder(SQLException e) {
         return ForeignKey.objects(e)
+                || e instanceof PartialRows.Missing
                 || Failure.state(e).equals("23505")
                 || Failure.state(e).equals("23P01");
     }
 
     private static String explain(SQLException e, Circumstance circumstance) {
+        if (e instanceof PartialRows.Missing) {
+            return String.valueOf(e.getMessage());
+        }
         if (!isAboutOrder(e)) {
             return Refusals.explain(e);
         }

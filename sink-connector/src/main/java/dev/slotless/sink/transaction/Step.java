@@ -5,6 +5,7 @@ import dev.slotless.record.Operation;
 import dev.slotless.sink.table.Binding;
 import dev.slotless.sink.table.Placement;
 import dev.slotless.sink.table.Table;
+import dev.slotless.sink.table.UnchangedValues;
 import java.util.List;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,11 @@ record Step(
 
     TableName table() {
         return binding.table().name();
+    }
+
+    /** Whether it lacks values, and so can only update a row that is there. */
+    boolean isPartial() {
+        return UnchangedValues.isPartial(after);
     }
 
     boolean removes() {

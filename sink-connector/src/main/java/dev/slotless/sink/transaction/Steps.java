@@ -83,7 +83,8 @@ final class Steps {
         Kind kind = row.isDelete() ? Kind.DELETE : row.before().isEmpty() ? Kind.PUT : Kind.MOVE;
         boolean alone = own.reachChildren()
                 && gives(placed, row, own.referencedBeside(row.binding().keyNames()));
-        Operation operation = change.event().marks().contains(Mark.LOADING) ? Operation.READ : row.operation();
+        boolean expectsNothing = change.event().marks().contains(Mark.LOADING) && !row.isPartial();
+        Operation operation = expectsNothing ? Operation.READ : row.operation();
         return new Step(origin, operation, kind, row.binding(), own, row.before(), row.after(), alone);
     }
 

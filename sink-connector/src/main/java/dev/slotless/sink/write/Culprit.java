@@ -4,6 +4,7 @@ import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.sink.table.Row;
 import dev.slotless.sink.table.Table.Column;
+import dev.slotless.sink.table.UnchangedValues;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -37,7 +38,8 @@ final class Culprit {
         List<@Nullable String> texts = row.isDelete() ? row.before() : row.after();
         for (int place = 0; place < texts.size(); place++) {
             Column column = row.binding().column(place);
-            if ((texts.get(place) != null || !row.isDelete()) && !accepts(connection, column, texts.get(place))) {
+            boolean sent = row.isDelete() ? texts.get(place) != null : !UnchangedValues.isKept(texts.get(place));
+            if (sent && !accepts(connection, column, texts.get(place))) {
                 return List.of(column.name());
             }
         }

@@ -4,6 +4,7 @@ import dev.slotless.jdbc.Sql;
 import dev.slotless.record.Operation;
 import dev.slotless.sink.table.Binding;
 import dev.slotless.sink.table.Row;
+import dev.slotless.sink.table.UnchangedValues;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -15,19 +16,37 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes each key's last change. Whatever is no delete is an upsert, because an update can overtake the snapshot's copy
- * of its row.
+ * of its row. Only a row that lacks values is not.
  */
 final class KeyedWrites {
     private KeyedWrites() {}
 
     static void write(Connection connection, Binding binding, List<Row> rows) throws SQLException {
         Map<List<@Nullable String>, Row> last = new LinkedHashMap<>();
-        rows.forEach(row -> last.put(row.key(), row));
+        for (Row row : rows) {
+            Row earlier = last.put(row.key(), row);
+            if (earlier != null && row.isPartial()) {
+                if (earlier.isDelete()) {
+                    // Written one by one, the update finds its row missing.
+                    throw new Mismatch();
+                }
+                last.put(
+                        row.key(),
+                        new Row(
+                                binding,
+                                row.operation(),
+                                List.of(),
+                                UnchangedValues.merge(earlier.after(), row.after())));
+            }
+        }
+        List<Row> partial = new ArrayList<>();
         List<List<@Nullable String>> gone = new ArrayList<>();
         List<List<@Nullable String>> present = new ArrayList<>();
         for (Row row : last.values()) {
             if (row.isDelete()) {
                 gone.add(row.before());
+            } else if (row.isPartial()) {
+                partial.add(row);
             } else {
                 present.add(row.after());
             }
@@ -36,6 +55,9 @@ final class KeyedWrites {
         if (!gone.isEmpty()) {
             Rows keys = new Rows(binding, binding.key(), gone);
             Sql.execute(connection, delete(keys), keys.parameters());
+        }
+        for (PlainWrite update : PartialRows.updates(connection, binding, partial)) {
+            Sql.execute(connection, update.sql(), update.parameters());
         }
         if (!present.isEmpty()) {
             Rows values = Rows.whole(binding, present);

@@ -2,6 +2,7 @@ package dev.slotless.sink.write;
 
 import dev.slotless.record.Operation;
 import dev.slotless.sink.table.Binding;
+import dev.slotless.sink.table.UnchangedValues;
 import dev.slotless.sink.write.PlainWrite.Kind;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -62,8 +63,11 @@ public final class NetChanges {
         List<@Nullable String> key = binding.keyOf(row);
         Net net = byKey.computeIfAbsent(key, absent -> new Net(operation));
         plain = !key.contains(null) && (operation == Operation.READ || net.present == (operation != Operation.CREATE));
+        if (UnchangedValues.isPartial(row)) {
+            plain &= net.present;
+        }
+        net.row = net.row.isEmpty() ? row : UnchangedValues.merge(net.row, row);
         net.present = present;
-        net.row = row;
     }
 
     /** In the order to run them. Empty if the table is not fit for plain writes, or the changes contradict each other. */
@@ -73,7 +77,7 @@ public final class NetChanges {
             rows.computeIfAbsent(net.kind(), kind -> new ArrayList<>()).add(net.row);
         }
         List<PlainWrite> writes = new ArrayList<>();
-        rows.forEach((kind, texts) -> writes.add(new PlainWrite(kind, binding, texts)));
+        rows.forEach((kind, texts) -> writes.addAll(PlainWrite.of(kind, binding, texts)));
         return plain && writes.stream().allMatch(PlainWrite::isPossible) ? Optional.of(writes) : Optional.empty();
     }
 }

@@ -30,22 +30,32 @@ public final class PlainWrite {
     private final Kind kind;
     private final Rows rows;
 
-    PlainWrite(Kind kind, Binding binding, List<List<@Nullable String>> texts) {
+    private PlainWrite(Kind kind, Rows rows) {
         this.kind = kind;
-        rows = kind.compareTo(Kind.UPDATE) < 0 ? new Rows(binding, binding.key(), texts) : Rows.whole(binding, texts);
+        this.rows = rows;
+    }
+
+    static List<PlainWrite> of(Kind kind, Binding binding, List<List<@Nullable String>> texts) {
+        List<Rows> groups = kind.compareTo(Kind.UPDATE) < 0
+                ? List.of(new Rows(binding, binding.key(), texts))
+                : Rows.byColumns(binding, texts);
+        return groups.stream().map(rows -> new PlainWrite(kind, rows)).toList();
     }
 
     boolean isPossible() {
-        return kind != Kind.UPDATE || !rows.updatable().isEmpty();
+        return switch (kind) {
+            case DELETE, DELETE_ANY, DELETE_NONE -> true;
+            case UPDATE -> !rows.updatable().isEmpty();
+            case INSERT, UPSERT ->
+                rows.places().size() == rows.binding().columns().size();
+        };
     }
 
     public String sql() {
         return switch (kind) {
             case DELETE, DELETE_ANY, DELETE_NONE ->
                 "DELETE FROM " + rows.table() + " USING " + rows.stream() + " WHERE " + rows.sameKey();
-            case UPDATE ->
-                "UPDATE " + rows.table() + " SET " + rows.assignments(rows::input) + " FROM " + rows.stream()
-                        + " WHERE " + rows.sameKey();
+            case UPDATE -> rows.update();
             case INSERT -> rows.insertFrom(rows.stream());
             case UPSERT -> rows.upsert();
         };

@@ -2,8 +2,12 @@ package dev.slotless.sink.write;
 
 import dev.slotless.sink.table.Binding;
 import dev.slotless.sink.table.Table.Column;
+import dev.slotless.sink.table.UnchangedValues;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +22,24 @@ public record Rows(Binding binding, List<Integer> places, List<List<@Nullable St
 
     public static Rows whole(Binding binding, List<List<@Nullable String>> texts) {
         return new Rows(binding, binding.places(column -> true), texts);
+    }
+
+    /** Rows that may lack values, grouped by the columns that they have. */
+    static List<Rows> byColumns(Binding binding, List<List<@Nullable String>> texts) {
+        Rows all = whole(binding, texts);
+        if (texts.stream().noneMatch(UnchangedValues::isPartial)) {
+            return List.of(all);
+        }
+        Map<List<Integer>, Rows> groups = new LinkedHashMap<>();
+        for (List<@Nullable String> row : texts) {
+            List<Integer> places = all.places.stream()
+                    .filter(place -> !UnchangedValues.isKept(row.get(place)))
+                    .toList();
+            groups.computeIfAbsent(places, same -> new Rows(binding, places, new ArrayList<>()))
+                    .texts
+                    .add(row);
+        }
+        return List.copyOf(groups.values());
     }
 
     boolean isEmpty() {
@@ -85,6 +107,10 @@ public record Rows(Binding binding, List<Integer> places, List<List<@Nullable St
         return join(some, ", ", place -> binding.column(place).quoted());
     }
 
+    String update() {
+        return "UPDATE " + table() + " SET " + assignments(this::input) + " FROM " + stream() + " WHERE " + sameKey();
+    }
+
     /** Whether {@link #upsert} can find these rows. */
     public boolean hasArbiter() {
         return binding.table().hasArbiter(binding.keyNames())
@@ -134,7 +160,7 @@ public record Rows(Binding binding, List<Integer> places, List<List<@Nullable St
 
     private List<Integer> outsideKey(List<Integer> candidates) {
         return candidates.stream()
-                .filter(place -> !binding.key().contains(place))
+                .filter(place -> places.contains(place) && !binding.key().contains(place))
                 .toList();
     }
 

@@ -80,6 +80,9 @@ public final class Writer {
 
     private RecordRefused refusal(Connection connection, Placed placed, SQLException e) throws SQLException {
         Change change = placed.change();
+        if (e instanceof PartialRows.Missing) {
+            return change.bad(String.valueOf(e.getMessage()));
+        }
         if (e instanceof Mismatch) {
             return change.refused(mismatch(change.event().operation()));
         }
