@@ -15,6 +15,7 @@ public final class LocalWorker {
     private final String name;
     private final ServerOptions options;
     private final Path directory;
+    private final Path unpacked;
     private final ConnectClient client;
     private @Nullable Child server;
 
@@ -35,6 +36,7 @@ public final class LocalWorker {
         this.name = name;
         this.options = options;
         directory = workspace.directory(name);
+        unpacked = workspace.directory(name + "-plugins");
         client = new ConnectClient(URI.create("http://" + Workspace.HOST + ":" + Workspace.freePort()));
         Map<String, String> placement = Map.of(
                 "bootstrap.servers",
@@ -50,20 +52,32 @@ public final class LocalWorker {
                 "status.storage.topic",
                 group + "-status",
                 "plugin.path",
-                install(plugins, workspace.directory(name + "-plugins")));
+                install(plugins));
         KafkaJvm.configure(directory, SETTINGS, List.of(placement, options.properties()));
     }
 
-    private static String install(List<Path> plugins, Path unpacked) {
+    private String install(List<Path> plugins) {
         List<String> pluginPath = new ArrayList<>(List.of(unpacked.toString()));
         for (Path plugin : plugins) {
             if (plugin.toString().endsWith(".zip")) {
-                ClusterException.run("unpack " + plugin, () -> FileTrees.unzip(plugin, unpacked));
+                unpack(plugin);
             } else {
                 pluginPath.add(plugin.toAbsolutePath().toString());
             }
         }
         return String.join(",", pluginPath);
+    }
+
+    private void unpack(Path archive) {
+        ClusterException.run("unpack " + archive, () -> FileTrees.unzip(archive, unpacked));
+    }
+
+    /** Stops the worker, and puts these archives in the place of those that it has. */
+    public synchronized LocalWorker replacePlugins(List<Path> archives) {
+        stop();
+        ClusterException.run("delete " + unpacked, () -> FileTrees.delete(unpacked));
+        archives.forEach(this::unpack);
+        return this;
     }
 
     /** Returns once the worker has joined its group. Does nothing if it is running. */

@@ -78,6 +78,12 @@ public final class Workspace implements AutoCloseable {
         return directory;
     }
 
+    /** Unpacks the command line's archive, and returns its script. */
+    public Path unpackCommandLine(String name, Path archive) {
+        String top = archive.getFileName().toString().replaceFirst("\\.zip$", "");
+        return unpack(name, archive).resolve(top).resolve("bin/slotless");
+    }
+
     Path log(String name) {
         return logs.resolve(name + ".log");
     }

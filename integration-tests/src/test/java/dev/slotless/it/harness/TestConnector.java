@@ -13,8 +13,8 @@ import java.util.function.Supplier;
 /** One connector of a {@link Pipeline}. Its methods return when Connect has done what they ask. */
 public final class TestConnector {
     private final String name;
-    private final Supplier<LocalWorker> worker;
     private final Supplier<Map<String, String>> defaults;
+    private volatile Supplier<LocalWorker> worker;
     private volatile boolean registered;
 
     TestConnector(String name, Supplier<LocalWorker> worker, Supplier<Map<String, String>> defaults) {
@@ -80,6 +80,19 @@ public final class TestConnector {
             registered = false;
             client().delete(name);
         }
+    }
+
+    /** Deletes the connector, and creates it with the same name and settings in another Connect cluster. */
+    public void moveTo(LocalWorker other) {
+        Map<String, String> config = new HashMap<>();
+        client().request("GET", "/connectors/" + name + "/config", null)
+                .properties()
+                .forEach(setting ->
+                        config.put(setting.getKey(), setting.getValue().asText()));
+        stop();
+        delete();
+        worker = () -> other;
+        start(config);
     }
 
     public ConnectorStatus status() {

@@ -15,18 +15,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A program that has ended. */
-record Run(int exit, String out, String err) {
+public record Run(int exit, String out, String err) {
     /** Unpacked outside the checkout, as a user has it. */
     private static final class Archive {
-        static final Path SCRIPT = find(Stack.WORKSPACE.unpack("cli", Checkout.commandLineArchive()));
-
-        private static Path find(Path directory) {
-            return directory.toFile().listFiles()[0].toPath().resolve("bin/slotless");
-        }
+        static final Path SCRIPT = Stack.WORKSPACE.unpackCommandLine("cli", Checkout.commandLineArchive());
     }
 
     /** A command of the archive, on a pipeline's connectors. */
-    static Run slotless(Pipeline pipeline, String... arguments) {
+    public static Run slotless(Pipeline pipeline, String... arguments) {
         return of(command(pipeline, arguments));
     }
 
@@ -42,16 +38,20 @@ record Run(int exit, String out, String err) {
         return command(all);
     }
 
-    static ProcessBuilder command(List<String> arguments) {
-        ProcessBuilder command = new ProcessBuilder("sh", Archive.SCRIPT.toString())
-                .directory(Archive.SCRIPT.getParent().toFile());
+    public static ProcessBuilder command(List<String> arguments) {
+        return command(Archive.SCRIPT, arguments);
+    }
+
+    public static ProcessBuilder command(Path script, List<String> arguments) {
+        ProcessBuilder command = new ProcessBuilder("sh", script.toString())
+                .directory(script.getParent().toFile());
         command.command().addAll(arguments);
         command.environment().put("JAVA_HOME", System.getProperty("java.home"));
         command.environment().keySet().removeAll(List.of("DB_PASSWORD", "JAVA_TOOL_OPTIONS"));
         return command;
     }
 
-    static Run of(ProcessBuilder command) {
+    public static Run of(ProcessBuilder command) {
         try {
             Path errors = Files.createTempFile(Stack.WORKSPACE.logs(), "run", ".err");
             Process process = command.redirectError(errors.toFile()).start();
@@ -64,7 +64,7 @@ record Run(int exit, String out, String err) {
         }
     }
 
-    Run exits(int expected) {
+    public Run exits(int expected) {
         assertThat(exit).as("the exit code after:%n%s%s", err, out).isEqualTo(expected);
         return this;
     }
