@@ -15,7 +15,7 @@ import picocli.CommandLine.Spec;
 /** Takes the chosen measures in turn, and reports each as it ends. */
 @Command(
         name = "bench",
-        description = "Measure Slotless beside Debezium and logical replication on a local cluster.",
+        description = "Measure Slotless beside its last release, Debezium and logical replication on a local cluster.",
         sortOptions = false)
 public final class BenchCommand implements Callable<Integer> {
     private static final int INTERRUPTED = 130;

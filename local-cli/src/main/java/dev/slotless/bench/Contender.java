@@ -5,6 +5,10 @@ enum Contender {
     SLOTLESS,
     /** With {@code topic.mode=single} and {@code apply.mode=transactions}. */
     SLOTLESS_TRANSACTIONS,
+    /** With {@code large.values=changed}. */
+    SLOTLESS_CHANGED,
+    /** The capture SQL of Slotless's last release. */
+    RELEASE,
     DEBEZIUM,
     /** With Slotless's converter. */
     DEBEZIUM_FAST_JSON,

@@ -67,6 +67,10 @@ final class Database implements AutoCloseable {
         return column(query).get(0);
     }
 
+    long number(String query) {
+        return Long.parseLong(text(query));
+    }
+
     boolean finds(String query) {
         return !column(query).isEmpty();
     }

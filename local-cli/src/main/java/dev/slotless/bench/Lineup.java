@@ -65,15 +65,57 @@ record Lineup(List<Entry> entries, List<Target> targets) {
 
     static Lineup trigger() {
         Entry ours = new Entry(Contender.SLOTLESS, 30_000, 7);
+        Entry release = new Entry(Contender.RELEASE, 30_000, 7);
         Entry plain = new Entry(Contender.PLAIN_TRIGGER, 30_000, 7);
         Entry bare = new Entry(Contender.NO_TRIGGER, 30_000, 7);
         return new Lineup(
-                List.of(ours, plain, bare),
+                List.of(ours, release, plain, bare),
                 List.of(
-                        Target.ratio("One row", Figure.SINGLE, ours, plain).atMost(1.15),
-                        Target.ratio("Bulk", Figure.BULK, ours, plain).atMost(1.6),
+                        Target.ratio("One row", Figure.SINGLE, ours, release).atMost(1),
+                        Target.ratio("Bulk", Figure.BULK, ours, release).atMost(0.85),
+                        Target.ratio("One row", Figure.SINGLE, ours, plain),
+                        Target.ratio("Bulk", Figure.BULK, ours, plain),
                         Target.ratio("One row", Figure.SINGLE, ours, bare),
                         Target.ratio("Bulk", Figure.BULK, ours, bare)));
+    }
+
+    static Lineup wal() {
+        Entry ours = new Entry(Contender.SLOTLESS, 100_000, 1);
+        Entry release = new Entry(Contender.RELEASE, 100_000, 1);
+        return new Lineup(
+                List.of(ours, release),
+                List.of(
+                        Target.value("Bytes when written", Figure.WAL_WRITTEN, ours)
+                                .atMost(360),
+                        Target.value("Bytes until vacuumed", Figure.WAL_LIFE, ours)
+                                .atMost(400),
+                        Target.ratio("When written", Figure.WAL_WRITTEN, ours, release),
+                        Target.ratio("Until vacuumed", Figure.WAL_LIFE, ours, release)));
+    }
+
+    static Lineup largeValue() {
+        Entry always = new Entry(Contender.SLOTLESS, 50, 1);
+        Entry changed = new Entry(Contender.SLOTLESS_CHANGED, 50, 1);
+        Entry release = new Entry(Contender.RELEASE, 50, 1);
+        return new Lineup(
+                List.of(always, changed, release),
+                List.of(
+                        Target.ratio("WAL", Figure.WAL_WRITTEN, always, release),
+                        Target.value("Bytes with large.values=changed", Figure.WAL_WRITTEN, changed)));
+    }
+
+    static Lineup read() {
+        Entry ours = new Entry(Contender.SLOTLESS, BACKLOG, 5);
+        Entry release = new Entry(Contender.RELEASE, BACKLOG, 5);
+        Entry large = new Entry(Contender.SLOTLESS, 10 * BACKLOG, 2);
+        return new Lineup(
+                List.of(ours, release, large), List.of(rate(ours, release).atLeast(1), linear(large, ours)));
+    }
+
+    static Lineup install() {
+        Entry ours = new Entry(Contender.SLOTLESS, 1000, 3);
+        Entry release = new Entry(Contender.RELEASE, 1000, 3);
+        return new Lineup(List.of(ours, release), List.of(Target.ratio("Stall", Figure.STALL, ours, release)));
     }
 
     static Lineup idle() {
@@ -99,10 +141,11 @@ record Lineup(List<Entry> entries, List<Target> targets) {
     static Lineup tenfold() {
         Entry small = new Entry(Contender.SLOTLESS, BACKLOG, 2);
         Entry large = new Entry(Contender.SLOTLESS, 10 * BACKLOG, 1);
-        return new Lineup(
-                List.of(small, large),
-                List.of(new Target(
-                        "Rate, large / small backlog", Figure.RATE, large, small, 0.8, Double.POSITIVE_INFINITY)));
+        return new Lineup(List.of(small, large), List.of(linear(large, small)));
+    }
+
+    private static Target linear(Entry large, Entry small) {
+        return new Target("Rate, large / small backlog", Figure.RATE, large, small, 0.8, Double.POSITIVE_INFINITY);
     }
 
     private static Lineup duel(int size, int ourRepeats, int theirRepeats, UnaryOperator<Target> bound) {

@@ -6,6 +6,10 @@ import java.util.List;
 @SuppressWarnings("ImmutableEnumChecker") // A lineup's lists are unmodifiable.
 enum Measure {
     TRIGGER("Backend CPU for an update of employees", Lineup.trigger()),
+    WAL("The WAL that capture adds to an update of employees", Lineup.wal()),
+    LARGE_VALUE("The WAL that capture adds to an update of a counter beside 1 MB", Lineup.largeValue()),
+    READ("Reading a backlog of one-row transactions from the event log", Lineup.read()),
+    INSTALL("A writer's longest stall while a partitioned table gets its triggers", Lineup.install()),
     BACKLOG("A backlog on employees, end to end, tuned", Lineup.backlog()),
     DEFAULTS("The same backlog with JsonConverter and all defaults", Lineup.defaults()),
     SINK("The sink alone, reading Debezium's topic, tuned", Lineup.sink()),
@@ -28,7 +32,10 @@ enum Measure {
     }
 
     boolean needsKafka() {
-        return this != TRIGGER;
+        return switch (this) {
+            case TRIGGER, WAL, LARGE_VALUE, READ, INSTALL -> false;
+            default -> true;
+        };
     }
 
     List<Contender> contenders() {

@@ -15,6 +15,11 @@ final class Origin implements AutoCloseable {
         shape.tables().forEach(table -> database.execute(shape.create(table)));
     }
 
+    Origin filled(int rows) {
+        shape.tables().forEach(table -> database.execute(shape.insert(table, 1, rows)));
+        return this;
+    }
+
     /** Inserts one row into each table, whose arrival shows that all before it has arrived. */
     void mark(int id) {
         database.execute(shape.tables().stream()

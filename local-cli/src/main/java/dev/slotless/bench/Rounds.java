@@ -63,6 +63,10 @@ final class Rounds {
     private Experiment experiment(Measure measure) {
         return switch (measure) {
             case TRIGGER -> new TriggerCost(testbed);
+            case WAL -> new WalCost(testbed, Shape.employees(), true);
+            case LARGE_VALUE -> new WalCost(testbed, Shape.largeValue(), false);
+            case READ -> new LogReading(testbed);
+            case INSTALL -> new InstallStall(testbed);
             case BACKLOG, TENFOLD -> tuned(Shape.employees());
             case DEFAULTS -> new Drain(testbed, Shape.employees(), Tuning.DEFAULTS);
             case SINK -> new SinkAlone(testbed);
@@ -108,7 +112,8 @@ final class Rounds {
         switch (measure) {
             case DEFAULTS -> discard(experiment, entry.contender(), entry.size() / 5);
             case SNAPSHOT -> discard(experiment, entry.contender(), entry.size() / 2);
-            case TRIGGER, VERIFY, SINK, LATENCY, LATENCY_TUNED -> discard(experiment, entry.contender(), entry.size());
+            case TRIGGER, READ, VERIFY, SINK, LATENCY, LATENCY_TUNED ->
+                discard(experiment, entry.contender(), entry.size());
             default -> {}
         }
     }

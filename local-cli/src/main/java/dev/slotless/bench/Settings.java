@@ -60,6 +60,9 @@ final class Settings {
         if (contender == Contender.SLOTLESS_TRANSACTIONS) {
             settings.put("topic.mode", "single");
         }
+        if (contender == Contender.SLOTLESS_CHANGED) {
+            settings.put("large.values", "changed");
+        }
         if (contender.isDebezium()) {
             settings.put("slot.name", database.name);
         }

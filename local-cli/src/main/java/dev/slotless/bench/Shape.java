@@ -63,7 +63,18 @@ record Shape(List<String> tables, String columns, String values, String update, 
         return new Shape(List.of("wide"), String.join(", ", columns), String.join(", ", values), "c0 = c0 + 1", 1000);
     }
 
-    /** Rows stay out of TOAST, where the log would spare an update its unchanged values. */
+    /** A counter beside a megabyte of text that does not compress. */
+    static Shape largeValue() {
+        return new Shape(
+                List.of("documents"),
+                "views integer, body text",
+                "0, (SELECT left(string_agg(encode(sha384((i || '#' || n)::bytea), 'base64'), ''), 1000000)"
+                        + " FROM generate_series(1, 16000) n)",
+                "views = views + 1",
+                1);
+    }
+
+    /** Rows that fit a page stay out of TOAST, where the log would spare an update its unchanged values. */
     String create(String table) {
         return "CREATE TABLE %s (id integer PRIMARY KEY, %s) WITH (toast_tuple_target = 8160)"
                 .formatted(table, columns);

@@ -54,6 +54,7 @@ final class Testbed implements AutoCloseable {
     private final Map<String, LocalWorker> workers = new HashMap<>();
     private @Nullable LocalWorker worker;
     private @Nullable Topics topics;
+    private @Nullable ReleasedCommandLine release;
     private int names;
 
     Testbed(Workspace workspace, Console console, boolean profile) {
@@ -113,6 +114,13 @@ final class Testbed implements AutoCloseable {
 
     Topics topics() {
         return requireNonNull(topics);
+    }
+
+    ReleasedCommandLine release() {
+        if (release == null) {
+            release = new ReleasedCommandLine(workspace);
+        }
+        return release;
     }
 
     /** For a database, a topic prefix or a slot. */

@@ -40,7 +40,7 @@ class OptionsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            --only=speed                     | --only does not know 'speed'. Choose from: trigger, backlog,
+            --only=speed                     | --only does not know 'speed'. Choose from: trigger, wal,
             --only=,                         | --only does not know ''
             --contenders=slotless,mysql      | --contenders does not know 'mysql'. Choose from: slotless,
             --only=idle --contenders=logical | nobody for the measure idle. Add one of: slotless.
