@@ -1,19 +1,8 @@
--- The functions that run in the application's transactions. Each table has its own, so that its settings are
--- constants and can change without touching a trigger.
-
--- The expression for record_id, given one for the row.
-CREATE OR REPLACE FUNCTION slotless.record_id_source(p_layout slotless.cdc_layouts, p_row text) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT coalesce('left(' || string_agg(format('(%s ->> %L)', p_row, c.name), ' || '','' || '
-                                          ORDER BY array_position(p_layout.key, c.number)) || ', 1000)', 'NULL')
-    FROM jsonb_to_recordset(p_layout.columns) AS c (number smallint, name text)
-    WHERE c.number = ANY (p_layout.key)
-$$;
-
--- The body of slotless.log_<table_id>(operation, partition, old row, new row).
+-- The functions that run in the application's transactions. Each table has its own, made from the templates here, so
+-- that its settings are constants and can change without touching a trigger.
 --
--- Triggers call it from their WHEN clause and it returns false. WHEN runs as each row changes, while a trigger's body
--- runs at the end of the statement, by when the application's own triggers may have changed the row again.
+-- Triggers call slotless.log_<table_id> from their WHEN clause, and it returns false. WHEN runs as each row changes, while
+-- a trigger's body runs at the end of the statement, by when the application's own triggers may have changed the row again.
 --
 -- Operations: INSERT, UPDATE and DELETE;
 --   MOVE                the DELETE and INSERT just before it were one update across partitions;
@@ -21,195 +10,142 @@ $$;
 --   TRUNCATE            all rows went, and they were not logged one by one;
 --   TRUNCATE PARTITION  the same, for one partition;
 --   ERROR               a change that could not be logged. The write goes on, and the connector stops here.
-CREATE OR REPLACE FUNCTION slotless.log_source(p_table slotless.cdc_tables) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $source$
-    SELECT format($body$
+
+-- slotless.log_<table_id>(operation, partition, old row, new row). An insert and a delete give their row twice.
+--
+-- A small row of plain types cannot fail, so it is logged without a subtransaction of its own and with few settings.
+CREATE OR REPLACE FUNCTION slotless.log_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
+BEGIN
+    -- The row filter has left the row out; or the type has another OID, so this is a restored dump that nobody reads.
+    IF p_operation IS NULL OR pg_typeof(p_new)::oid <> {{row_type}} THEN
+        RETURN false;
+    ELSIF NOT (has_table_privilege(session_user, {{relation}}::oid, 'INSERT, UPDATE, DELETE')
+               OR slotless.has_written({{relation}}, p_partition)) THEN
+        RAISE insufficient_privilege USING MESSAGE = 'Only the triggers of a table may log its changes';
+    END IF;
+    RETURN CASE
+        WHEN {{has_plain_types}} AND slotless.columns_of({{relation}}::regclass, '{}') = {{columns}}
+             AND p_operation IN ('INSERT', 'UPDATE', 'DELETE')
+             AND greatest(pg_column_size(p_old), pg_column_size(p_new)) <= slotless.large_value_bytes()
+        THEN slotless.append_event({{table_id}}, {{layout_id}}, p_partition, p_operation,
+                                   CASE WHEN p_operation <> 'INSERT' THEN textin(record_out(p_old)) END,
+                                   CASE WHEN p_operation <> 'DELETE' THEN textin(record_out(p_new)) END, NULL, NULL)
+        ELSE slotless.log_any_{{table_id}}(p_operation, p_partition, p_old, p_new) END;
+END
+$body$ $$;
+
+-- slotless.log_any_<table_id>, with the same arguments, for all other rows.
+CREATE OR REPLACE FUNCTION slotless.log_any_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
 DECLARE
-    v_old     jsonb;
-    v_new     jsonb;
-    v_data    jsonb;
-    v_columns jsonb;
+    v_columns   jsonb;
+    v_unchanged smallint[] := '{}'; -- large values that the update left alone: the new row goes without them
+    v_omitted   smallint[] := '{}'; -- those that the old row goes without too
+    v_has_old   boolean;
+    v_has_new   boolean;
+    v_old       text;
+    v_new       text;
 BEGIN
     -- Nothing is written inside this block, so it uses up no subtransaction id.
-    BEGIN%11$s
-        IF p_operation IN ('UPDATE', 'DELETE', 'MOVE', 'TRUNCATE ROW')%1$s THEN
-            v_old := ((OPERATOR(slotless.#) p_old)%3$s)::jsonb;
-        END IF;
-        IF p_operation IN ('INSERT', 'UPDATE', 'MOVE')%2$s THEN
-            v_new := ((OPERATOR(slotless.#) p_new)%3$s)::jsonb;
-        END IF;%4$s
-        v_data := jsonb_build_object('old', v_old, 'new', v_new);
-        v_columns := nullif(slotless.columns_of(%5$L::regclass, %6$s), %7$L::jsonb);
-    EXCEPTION WHEN OTHERS THEN
-        p_operation := 'ERROR';
-        v_data := jsonb_build_object('sqlstate', SQLSTATE);
-    END;
-    INSERT INTO slotless.cdc_events
-    VALUES (slotless.next_event_id(), pg_current_xact_id(), clock_timestamp(), %10$s, %8$s,
-            pg_column_size(v_data), p_partition, p_operation, %9$s, v_data, v_columns);
-    RETURN false;
-END
-$body$,
-        CASE WHEN p_table.row_filter IS NOT NULL THEN format(' AND slotless.keeps_%s(p_old)', p_table.table_id) END,
-        CASE WHEN p_table.row_filter IS NOT NULL THEN format(' AND slotless.keeps_%s(p_new)', p_table.table_id) END,
-        ' OPERATOR(slotless.-) ' || hidden.call,
-        CASE WHEN p_table.row_filter IS NOT NULL THEN $filter$
-        IF p_operation NOT IN ('TRUNCATE', 'TRUNCATE PARTITION') AND (v_old IS NULL OR v_new IS NULL) THEN
-            IF coalesce(v_old, v_new) IS NULL OR p_operation = 'MOVE' THEN
-                RETURN false;
-            ELSIF p_operation = 'UPDATE' THEN
-                p_operation := CASE WHEN v_old IS NULL THEN 'INSERT' ELSE 'DELETE' END;
+    BEGIN
+        IF p_operation LIKE '%:%' THEN
+            -- The filter has failed. If the writer only lacked the right to use what it names, ours may do.
+            IF p_operation LIKE '%:42501' AND slotless.owner_has_our_rights({{relation}}) THEN
+                p_operation := slotless.filter_{{table_id}}(split_part(p_operation, ':', 1), p_old, p_new);
             END IF;
-        END IF;$filter$ END,
-        p_table.relation, coalesce(hidden.call, '''{}'''), l.columns, l.layout_id,
-        slotless.record_id_source(l, 'coalesce(v_new, v_old)'),
-        p_table.table_id,
-        -- Columns are hidden and rows filtered by the table's OID, which a restored dump has left behind.
-        CASE WHEN coalesce(hidden.call, p_table.row_filter) IS NOT NULL THEN format($guard$
-        IF pg_typeof(p_new)::oid <> %s AND p_operation NOT IN ('TRUNCATE', 'TRUNCATE PARTITION') THEN
-            RAISE datatype_mismatch;
-        END IF;$guard$, (SELECT reltype FROM pg_class WHERE oid = p_table.relation)) END)
-    FROM slotless.cdc_layouts l,
-         LATERAL (SELECT CASE WHEN coalesce(p_table.include_columns, p_table.exclude_columns) IS NOT NULL THEN format(
-             'slotless.hidden_columns(%L::regclass, %L, %L, %L, %L)', p_table.relation,
-             p_table.schema_name || '.' || p_table.table_name, p_table.first_names,
-             p_table.include_columns, p_table.exclude_columns) END) AS hidden (call)
-    WHERE l.layout_id = p_table.layout_id
-$source$;
+            IF p_operation IS NULL THEN
+                RETURN false;
+            ELSIF p_operation LIKE '%:%' THEN
+                RAISE USING ERRCODE = split_part(p_operation, ':', 2);
+            END IF;
+        END IF;
+        v_has_old := p_operation IN ('UPDATE', 'MOVE', 'DELETE', 'TRUNCATE ROW');
+        v_has_new := p_operation IN ('UPDATE', 'MOVE', 'INSERT');
+        v_columns := nullif(slotless.columns_of({{relation}}::regclass, {{hidden_columns}}), {{columns}});
 
--- The settings that a table's texts depend on, if its types are all known to have texts that are in proportion to
--- their size and that no user's code makes. Otherwise NULL.
-CREATE OR REPLACE FUNCTION slotless.plain_settings(p_columns jsonb) RETURNS text
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT CASE WHEN bool_and(settings IS NOT NULL) AND count(*) <= 200 THEN string_agg(DISTINCT settings, '') END
-    FROM jsonb_to_recordset(p_columns) AS c (type oid)
-    LEFT JOIN (VALUES ('{bool,int2,int4,int8,numeric,text,varchar,bpchar,uuid,json,time}'::regtype[], ''),
-                      ('{date,timestamp}', $s$ SET DateStyle = 'ISO, YMD'$s$),
-                      ('{timestamptz}', $s$ SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC'$s$),
-                      ('{float4,float8}', ' SET extra_float_digits = 3'),
-                      ('{bytea}', ' SET bytea_output = hex')) AS known (types, settings) ON c.type = ANY (types::oid[])
-$$;
+        IF {{hidden_columns}} = '{}'::text[]
+           AND (p_operation <> 'UPDATE' OR pg_column_size(p_old) <= slotless.large_value_bytes()) THEN
+            v_old := CASE WHEN v_has_old THEN textin(record_out(p_old)) END;
+            v_new := CASE WHEN v_has_new THEN textin(record_out(p_new)) END;
+        ELSIF v_columns IS NULL THEN
+            IF p_operation = 'UPDATE' THEN
+                v_unchanged := {{unchanged_columns}};
+                v_omitted := CASE WHEN {{may_omit}} THEN v_unchanged ELSE '{}' END;
+            END IF;
+            v_old := CASE WHEN v_has_old THEN {{old_text}} END;
+            v_new := CASE WHEN v_has_new THEN {{new_text}} END;
+        ELSE
+            -- The table was altered after this function was made, so the same expressions are built anew.
+            EXECUTE slotless.row_texts_query(slotless.columns_of({{relation}}::regclass, {{hidden_columns}}), {{omit_key}})
+            INTO v_unchanged, v_old, v_new USING p_old, p_new, p_operation = 'UPDATE', v_has_old, v_has_new;
+        END IF;
 
--- Whether a table still has these columns, and hstore is still there. Folded into a plan, like slotless.columns_of.
-CREATE OR REPLACE FUNCTION slotless.is_unchanged(p_relation regclass, p_columns jsonb) RETURNS boolean
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT slotless.columns_of(p_relation, '{}') = p_columns AND to_regoperator('slotless.#(NONE, record)') IS NOT NULL
-$$;
-
--- The body of slotless.log_<table_id> for a table of plain types and without filters. A small row of those cannot fail,
--- so it is logged without an exception block and with few settings, which saves a good part of the trigger's time. All
--- else goes to slotless.log_any_<table_id>, which has the body above.
-CREATE OR REPLACE FUNCTION slotless.plain_log_source(p_table slotless.cdc_tables) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $source$
-    SELECT format($body$
-DECLARE
-    v_data jsonb;
-BEGIN
-    IF NOT slotless.is_unchanged(%3$L::regclass, %4$L) OR p_operation NOT IN ('INSERT', 'UPDATE', 'DELETE')
-       OR greatest(pg_column_size(p_old), pg_column_size(p_new)) > 65536 THEN
-        RETURN slotless.log_any_%1$s(p_operation, p_partition, p_old, p_new);
-    END IF;
-    v_data := jsonb_build_object('old', CASE WHEN p_operation <> 'INSERT' THEN (OPERATOR(slotless.#) p_old)::jsonb END,
-                                 'new', CASE WHEN p_operation <> 'DELETE' THEN (OPERATOR(slotless.#) p_new)::jsonb END);
-    INSERT INTO slotless.cdc_events
-    VALUES (slotless.next_event_id(), pg_current_xact_id(), clock_timestamp(), %1$s, %2$s,
-            pg_column_size(v_data), p_partition, p_operation, %5$s, v_data, NULL);
-    RETURN false;
+        IF coalesce(octet_length(v_old), 0)::bigint + coalesce(octet_length(v_new), 0) >= 256 * 1024 * 1024 THEN
+            RAISE program_limit_exceeded;
+        END IF;
+    EXCEPTION WHEN OTHERS OR assert_failure THEN
+        RETURN slotless.append_event({{table_id}}, {{layout_id}}, p_partition, 'ERROR', NULL, SQLSTATE, NULL, NULL);
+    END;
+    RETURN slotless.append_event({{table_id}}, {{layout_id}}, p_partition, p_operation, v_old, v_new,
+                                 nullif(v_unchanged, '{}'), v_columns);
 END
-$body$, p_table.table_id, l.layout_id, p_table.relation, l.columns,
-        slotless.record_id_source(l, $row$v_data -> CASE WHEN p_operation = 'DELETE' THEN 'old' ELSE 'new' END$row$))
-    FROM slotless.cdc_layouts l WHERE l.layout_id = p_table.layout_id
-$source$;
+$body$ $$;
 
--- The body of slotless.keeps_<table_id>(row). The regclass constant has it planned again after ALTER TABLE. The
--- filter runs with the installer's rights, so it is never applied to a row of another type.
-CREATE OR REPLACE FUNCTION slotless.keeps_source(p_table slotless.cdc_tables) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $source$
-    SELECT format($body$
+-- slotless.filter_<table_id>(operation, old row, new row) gives the operation to log: NULL for none, and
+-- "<operation>:<SQLSTATE>" if the filter fails.
+--
+-- The table's owner can change what a filter calls, so it does not run with the installer's rights. The trigger calls it
+-- as the writer, like an index predicate. The regclass constant has it planned again after ALTER TABLE.
+CREATE OR REPLACE FUNCTION slotless.filter_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
 #variable_conflict use_column
-BEGIN
-    IF $1 IS NOT DISTINCT FROM NULL THEN
-        RETURN false;
-    ELSIF pg_typeof($1)::oid <> %1$s THEN
-        RAISE datatype_mismatch;
-    END IF;
-    RETURN (SELECT %2$L::regclass IS NOT NULL AND (%3$s
-        ) FROM (SELECT ($1).*) AS slotless_row) IS TRUE;
-END
-$body$, reltype, oid, p_table.predicate)
-    FROM pg_class WHERE oid = p_table.relation
-$source$;
-
--- The body of slotless.truncate_<table_id>(), which runs before a leaf is truncated. A delete for each row is right
--- under any partitioning, compaction or filter, but only if this function sees every row.
-CREATE OR REPLACE FUNCTION slotless.truncate_source(p_table slotless.cdc_tables) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $source$
-    SELECT format($body$
 DECLARE
-    v_partition oid := nullif(TG_RELID, %2$s);
+    v_keeps_old boolean := false;
+    v_keeps_new boolean := false;
 BEGIN
-    IF v_partition IS NOT NULL AND pg_partition_root(TG_RELID)::oid IS DISTINCT FROM %2$s THEN
+    IF $1 IN ('UPDATE', 'MOVE', 'DELETE', 'TRUNCATE ROW') THEN
+        v_keeps_old := (SELECT {{relation}}::regclass IS NOT NULL AND ({{predicate}})
+                        FROM (SELECT ($2).*) AS slotless_row) IS TRUE;
+    END IF;
+    IF $1 IN ('UPDATE', 'MOVE', 'INSERT') THEN
+        v_keeps_new := (SELECT {{relation}}::regclass IS NOT NULL AND ({{predicate}})
+                        FROM (SELECT ($3).*) AS slotless_row) IS TRUE;
+    END IF;
+    RETURN CASE WHEN v_keeps_old AND v_keeps_new THEN $1
+                WHEN $1 = 'MOVE' THEN NULL
+                WHEN v_keeps_old THEN replace($1, 'UPDATE', 'DELETE')
+                WHEN v_keeps_new THEN 'INSERT' END;
+EXCEPTION WHEN OTHERS OR assert_failure THEN
+    RETURN $1 || ':' || SQLSTATE;
+END
+$body$ $$;
+
+-- slotless.truncate_<table_id>() runs before a leaf is truncated. A delete for each row is right under any partitioning,
+-- compaction or filter, but only if this function sees every row.
+CREATE OR REPLACE FUNCTION slotless.truncate_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
+DECLARE
+    v_partition oid := nullif(TG_RELID, {{relation}}::oid);
+    v_row       text;
+BEGIN
+    IF v_partition IS NOT NULL AND pg_partition_root(TG_RELID)::oid IS DISTINCT FROM {{relation}}::oid THEN
         RETURN NULL; -- detached
-    ELSIF %3$L AND current_setting('transaction_isolation') = 'read committed' AND NOT row_security_active(TG_RELID)
-          AND has_schema_privilege(TG_TABLE_SCHEMA, 'USAGE') AND has_table_privilege(TG_RELID, 'SELECT')
-          AND has_schema_privilege((pg_identify_object_as_address('pg_class'::regclass, %2$s, 0)).object_names[1], 'USAGE')
-    THEN
-        EXECUTE format('SELECT count(slotless.log_%1$s(''TRUNCATE ROW'', $1, (t.*)::%%s, NULL)) FROM ONLY %%s t',
-                       %4$s::oid::regtype, TG_RELID::regclass) USING v_partition;
+    ELSIF {{truncate_rows}} AND slotless.may_read_all({{relation}}, TG_RELID, {{predicate_literal}}) THEN
+        -- Column by column, since the owner can define a cast from a partition's type to its parent's.
+        SELECT format('ROW(%s)::%s', string_agg('t.' || quote_ident(name), ', '), {{row_type}}::regtype) INTO v_row
+        FROM unnest(slotless.column_names({{relation}})) AS name;
+        EXECUTE format($rows$SELECT count(slotless.log_any_{{table_id}}(operation, $1, r, r))
+                             FROM (SELECT {{truncate_operation}} AS operation, r
+                                   FROM (SELECT %s AS r FROM ONLY %s t OFFSET 0) AS t OFFSET 0) AS t
+                             WHERE operation IS NOT NULL$rows$, v_row, TG_RELID::regclass) USING v_partition;
     ELSE
-        PERFORM slotless.log_%1$s(CASE WHEN v_partition IS NULL THEN 'TRUNCATE' ELSE 'TRUNCATE PARTITION' END,
-                                  v_partition, NULL::integer, NULL);
+        PERFORM slotless.append_event({{table_id}}, {{layout_id}}, v_partition,
+                                      CASE WHEN v_partition IS NULL THEN 'TRUNCATE' ELSE 'TRUNCATE PARTITION' END, NULL, NULL, NULL,
+                                      nullif(slotless.columns_of({{relation}}::regclass, {{hidden_columns}}), {{columns}}));
     END IF;
     RETURN NULL;
 END
-$body$, p_table.table_id, oid, p_table.truncate_rows, reltype)
-    FROM pg_class WHERE oid = p_table.relation
-$source$;
+$body$ $$;
 
 -- Row triggers must name a function, though their WHEN clause never lets it run.
 CREATE OR REPLACE FUNCTION slotless.never() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
-
--- Creates a function unless it already has this body. Takes no lock on any table.
-CREATE OR REPLACE FUNCTION slotless.put_function(p_name text, p_declaration text, p_body text) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF EXISTS (SELECT FROM pg_proc
-               WHERE pronamespace = 'slotless'::regnamespace AND proname = p_name AND prosrc = p_body) THEN
-        RETURN false;
-    END IF;
-    EXECUTE format('CREATE OR REPLACE FUNCTION slotless.%I%s LANGUAGE plpgsql AS %L', p_name, p_declaration, p_body);
-    RETURN true;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION slotless.put_functions(p_table slotless.cdc_tables) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- Everything that a value's text depends on.
-    c_pinned CONSTANT text := $pin$ SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' SET IntervalStyle = postgres
-        SET extra_float_digits = 3 SET bytea_output = hex SET lc_monetary = 'C'$pin$;
-    c_log CONSTANT text := '(p_operation text, p_partition oid, p_old anyelement, p_new anyelement) RETURNS boolean'
-        ' SET search_path = pg_catalog, pg_temp';
-    v_plain text := (SELECT slotless.plain_settings(columns) FROM slotless.cdc_layouts
-                     WHERE layout_id = p_table.layout_id
-                       AND coalesce(p_table.row_filter, p_table.include_columns, p_table.exclude_columns) IS NULL);
-BEGIN
-    IF p_table.row_filter IS NOT NULL THEN
-        PERFORM slotless.put_function('keeps_' || p_table.table_id,
-            '(anyelement) RETURNS boolean SET standard_conforming_strings = on', slotless.keeps_source(p_table));
-    END IF;
-    IF v_plain IS NOT NULL THEN
-        PERFORM slotless.put_function('log_any_' || p_table.table_id, c_log || c_pinned, slotless.log_source(p_table));
-    END IF;
-    IF slotless.put_function('log_' || p_table.table_id, c_log || ' SECURITY DEFINER' || coalesce(v_plain, c_pinned),
-            CASE WHEN v_plain IS NULL THEN slotless.log_source(p_table) ELSE slotless.plain_log_source(p_table) END) THEN
-        -- WHEN runs as the writer, and default privileges may have withheld this.
-        EXECUTE format('GRANT EXECUTE ON FUNCTION slotless.log_%s TO PUBLIC', p_table.table_id);
-    END IF;
-    PERFORM slotless.put_function('truncate_' || p_table.table_id,
-        '() RETURNS trigger SECURITY DEFINER SET search_path = pg_catalog, pg_temp', slotless.truncate_source(p_table));
-END
-$$;
 
 -- A role that adds a partition has the row triggers copied to it, which needs this.
 GRANT EXECUTE ON FUNCTION slotless.never TO PUBLIC;

@@ -1,11 +1,11 @@
 -- How far a connector has come, for the command line and the metrics.
 
 -- The events that a snapshot does not see.
-CREATE OR REPLACE FUNCTION slotless.events_after(p_since pg_snapshot) RETURNS SETOF slotless.cdc_events
+CREATE OR REPLACE FUNCTION slotless.events_after(p_since pg_snapshot) RETURNS SETOF slotless.event_log
 LANGUAGE sql STABLE AS $$
-    SELECT * FROM slotless.cdc_events WHERE txid >= pg_catalog.pg_snapshot_xmax(p_since)
+    SELECT * FROM slotless.event_log WHERE txid >= pg_catalog.pg_snapshot_xmax(p_since)
     UNION ALL
-    SELECT * FROM slotless.cdc_events WHERE txid = ANY (ARRAY(SELECT pg_catalog.pg_snapshot_xip(p_since)))
+    SELECT * FROM slotless.event_log WHERE txid = ANY (ARRAY(SELECT pg_catalog.pg_snapshot_xip(p_since)))
 $$;
 
 -- A connector's events that Kafka is not known to have. A window can be long, so "passed" tells those that come before
@@ -28,7 +28,8 @@ RETURNS TABLE (txid xid8, created_at timestamptz, passed boolean) LANGUAGE sql S
     SELECT e.txid, e.created_at,
            (pg_catalog.pg_visible_in_snapshot(e.txid, p.until)
             AND e.event_id <= CASE WHEN e.txid = p.txid THEN p.event_id ELSE p.last_event END) IS TRUE
-    FROM places p, LATERAL (SELECT * FROM slotless.events_after(p.since) WHERE table_id = ANY (p.tables) OFFSET 0) e
+    FROM places p, LATERAL (SELECT txid, event_id, created_at FROM slotless.events_after(p.since)
+                            WHERE table_id = ANY (p.tables) OFFSET 0) e
 $$;
 
 -- Notes that a partition has got some records, and when the first of them was changed. A full sample loses the entry

@@ -1,31 +1,21 @@
--- What Slotless stores in the source database. Safe to run again.
+-- What Slotless stores in the source database, beside the log in segments.sql. Safe to run again.
 -- No application role needs any right on this schema.
 
 CREATE SCHEMA IF NOT EXISTS slotless;
 
 CREATE TABLE IF NOT EXISTS slotless.installation (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    format   integer NOT NULL, -- the version of the tables in this file
+    format   integer NOT NULL, -- the version of the tables
     checksum text    NOT NULL  -- of the scripts that made the functions
 );
 
--- One row for each change, written in the transaction that made it. No foreign key and no check: nothing here may
--- fail a write.
-CREATE TABLE IF NOT EXISTS slotless.cdc_events (
-    event_id     bigint      NOT NULL, -- rises within a transaction, and can tie across transactions
-    txid         xid8        NOT NULL,
-    created_at   timestamptz NOT NULL,
-    table_id     integer     NOT NULL,
-    layout_id    integer     NOT NULL,
-    data_bytes   integer     NOT NULL, -- changed_data before compression, to bound a page
-    partition_id oid,                  -- the leaf, if the table is partitioned
-    operation    text        NOT NULL, -- see slotless.log_source
-    record_id    text,                 -- the key, for people who read this table
-    changed_data jsonb,                -- {"old": {column: text}, "new": {column: text}}
-    columns      jsonb,                -- set if the table's columns were no longer those of layout_id
-    PRIMARY KEY (event_id, txid),
-    UNIQUE (txid, event_id)
-);
+DO $$
+BEGIN
+    IF EXISTS (SELECT FROM slotless.installation WHERE format > 2) THEN
+        RAISE 'A newer version of Slotless installed the slotless schema' USING HINT = 'Use that version''s script.';
+    END IF;
+END
+$$;
 
 -- What is logged of each table. Connectors that read the same table share it.
 CREATE TABLE IF NOT EXISTS slotless.cdc_tables (
@@ -40,7 +30,19 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_tables (
     predicate       text,             -- the same, in a form that no setting can change the meaning of
     truncate_rows   boolean NOT NULL,
     layout_id       integer,
+    omit_large      boolean NOT NULL DEFAULT false, -- large.values=changed
+    key_columns     jsonb,            -- with omit_large, the names in message.key.columns if that has the table
+    trigger_call    text,             -- what the row triggers were made to call; null for those of format 1
     UNIQUE (schema_name, table_name)
+);
+
+-- A trigger's xmin shows that it was disabled for a while. These were replaced with no gap, and count as their old selves.
+CREATE TABLE IF NOT EXISTS slotless.cdc_replaced_triggers (
+    relation oid,
+    name     text,
+    new_xmin text NOT NULL,
+    old_xmin text NOT NULL,
+    PRIMARY KEY (relation, name)
 );
 
 -- Each shape that a table has had, so that a backlog is published with the names and types it was written under.
@@ -141,57 +143,31 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_windows (
     previous_id bigint  NOT NULL,
     since       pg_snapshot NOT NULL,
     until       pg_snapshot NOT NULL,
-    first_end   bigint  NOT NULL, -- the least and the greatest of its transactions' last event ids
-    last_end    bigint  NOT NULL,
+    last_end    bigint  NOT NULL, -- its greatest event id, or 0
     handover    boolean NOT NULL DEFAULT false, -- it holds only the tables whose from_window it is
     saved_by    xid8    NOT NULL DEFAULT pg_catalog.pg_current_xact_id(), -- equals xmin, until a dump is restored
     created_at  timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp(),
+    events      bigint,           -- of all tables; null in a window of format 1
     PRIMARY KEY (reader_id, window_id),
     UNIQUE (reader_id, previous_id) -- of two racing tasks, one adds the next window and the other follows it
 );
 
--- How far pruning has come: all events up to (txid, event_id) are gone, but for those of the passed_over transactions.
+-- The order of a large window's transactions, some dozens to a row. It is found again if a crash has emptied this table.
+CREATE UNLOGGED TABLE IF NOT EXISTS slotless.cdc_window_order (
+    reader_id    integer,
+    window_id    bigint,
+    last_end     bigint,    -- the last element of ends
+    last_txid    xid8,
+    ends         bigint[]  NOT NULL, -- the columns of slotless.transaction_ends
+    txids        xid8[]    NOT NULL,
+    segment_bits integer[] NOT NULL,
+    PRIMARY KEY (reader_id, window_id, last_end, last_txid),
+    FOREIGN KEY (reader_id, window_id) REFERENCES slotless.cdc_windows ON DELETE CASCADE
+);
+
 CREATE TABLE IF NOT EXISTS slotless.cdc_pruning (
-    only_row    boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    txid        xid8    NOT NULL DEFAULT '0',
-    event_id    bigint  NOT NULL DEFAULT -1,
-    passed_over xid8[]  NOT NULL DEFAULT '{}',
-    saved_by    xid8    NOT NULL DEFAULT pg_catalog.pg_current_xact_id()
+    only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    saved_by   xid8        NOT NULL DEFAULT pg_catalog.pg_current_xact_id(), -- as in cdc_windows
+    rotated_at timestamptz NOT NULL DEFAULT pg_catalog.now()                 -- when writers last went to another segment
 );
 INSERT INTO slotless.cdc_pruning DEFAULT VALUES ON CONFLICT DO NOTHING;
-
--- hstore(row) gives each column's own text, and no value makes it fail. It is called through operators of ours,
--- which follow the extension when it moves and keep it from being dropped.
-DO $$
-DECLARE
-    v_schema regnamespace;
-BEGIN
-    IF EXISTS (SELECT FROM pg_catalog.pg_operator WHERE oprnamespace = 'slotless'::regnamespace) THEN
-        RETURN;
-    END IF;
-    EXECUTE pg_catalog.format('CREATE EXTENSION IF NOT EXISTS hstore SCHEMA %I', coalesce(
-        (pg_catalog.array_remove(pg_catalog.current_schemas(false), 'slotless'))[1], 'public'));
-    SELECT extnamespace INTO v_schema FROM pg_catalog.pg_extension WHERE extname = 'hstore';
-    EXECUTE pg_catalog.format('CREATE OPERATOR slotless.# (RIGHTARG = record, FUNCTION = %s.hstore)', v_schema);
-    EXECUTE pg_catalog.format(
-        'CREATE OPERATOR slotless.- (LEFTARG = %1$s.hstore, RIGHTARG = text[], FUNCTION = %1$s.delete)', v_schema);
-END
-$$;
-
--- Event ids are WAL positions, because nextval would change the application's lastval(). A sequence stands in only
--- where the host withholds the position.
-DO $$
-BEGIN
-    IF pg_catalog.to_regprocedure('slotless.next_event_id()') IS NOT NULL THEN
-        RETURN;
-    END IF;
-    PERFORM pg_catalog.pg_current_wal_insert_lsn();
-    CREATE FUNCTION slotless.next_event_id() RETURNS bigint LANGUAGE sql
-    AS 'SELECT (pg_catalog.pg_current_wal_insert_lsn() - ''0/0''::pg_catalog.pg_lsn)::bigint';
-EXCEPTION WHEN insufficient_privilege OR undefined_function OR feature_not_supported THEN
-    CREATE SEQUENCE slotless.event_ids;
-    CREATE FUNCTION slotless.next_event_id() RETURNS bigint LANGUAGE sql
-    AS 'SELECT pg_catalog.nextval(''slotless.event_ids'')';
-    RAISE WARNING 'The WAL position is withheld, so event ids come from a sequence, which changes lastval()';
-END
-$$;

@@ -1,6 +1,6 @@
--- Starting and ending capture, one table in each transaction. Whatever locks a table gives up after 200 ms, long
--- before the deadlock detector could pick an application as its victim; callers try again. When all is as it should
--- be, none of these functions locks a table or needs a right to change anything.
+-- Starting and ending capture, one table in each transaction. Callers set a lock_timeout that ends a wait long before the
+-- deadlock detector could pick an application as its victim, and try again. When all is as it should be, none of these
+-- functions locks a table or needs a right to change anything.
 
 -- The table itself and its partitions at every level. Unlike pg_partition_tree, this locks none of them.
 CREATE OR REPLACE FUNCTION slotless.members(p_relation oid) RETURNS SETOF pg_catalog.pg_class
@@ -26,10 +26,19 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT format('slotless_%s_%s', p_table_id, e) FROM unnest('{insert,update,delete,truncate}'::text[]) e)
 $$;
 
+-- A trigger's xmin, or that of the one which it has replaced with no gap.
+CREATE OR REPLACE FUNCTION slotless.version_of(p_relation oid, p_name text, p_xmin xid) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN coalesce((SELECT old_xmin FROM slotless.cdc_replaced_triggers
+                     WHERE relation = p_relation AND name = p_name COLLATE "default" AND new_xmin = p_xmin::text), p_xmin::text);
+END
+$$;
+
 -- Brings the saved layout, the functions and the partitions' TRUNCATE triggers up to date with the table. It acts
 -- only on what define has stored, so a role that may not define can be allowed to call it.
 CREATE OR REPLACE FUNCTION slotless.refresh(p_table_id integer) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     v_table   slotless.cdc_tables;
     v_columns jsonb;
@@ -57,7 +66,10 @@ BEGIN
         UPDATE slotless.cdc_tables SET layout_id = v_table.layout_id, first_names = v_names
         WHERE table_id = p_table_id RETURNING * INTO v_table;
     END IF;
-    PERFORM slotless.put_functions(v_table);
+    -- Triggers of format 1 keep their functions until they are replaced.
+    IF v_table.trigger_call IS NOT NULL THEN
+        PERFORM slotless.put_functions(v_table);
+    END IF;
 
     -- PostgreSQL copies row triggers to a new partition, but not this one. Where another role owns the partition, the
     -- connector has to notice a TRUNCATE by the partition's new file.
@@ -76,34 +88,17 @@ END
 $$;
 REVOKE ALL ON FUNCTION slotless.refresh FROM PUBLIC;
 
--- A filter with its names resolved, as the user's own session would. Raises unless it depends on the row alone: an
--- index predicate has the same rule, so PostgreSQL judges it.
-CREATE OR REPLACE FUNCTION slotless.predicate_of(p_relation regclass, p_filter text) RETURNS text
-LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
-SET DateStyle = 'ISO, YMD' SET TimeZone = 'UTC' SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
-DECLARE
-    v_predicate text;
-BEGIN
-    EXECUTE format('CREATE TEMPORARY TABLE slotless_row (LIKE %s)', p_relation);
-    v_predicate := format(E'CREATE INDEX ON pg_temp.slotless_row ((1)) WHERE (%s\n)', p_filter);
-    SET LOCAL search_path TO DEFAULT;
-    EXECUTE v_predicate;
-    SET LOCAL search_path = pg_catalog, pg_temp;
-    SELECT pg_get_expr(indpred, indrelid) INTO v_predicate FROM pg_index WHERE indrelid = 'slotless_row'::regclass;
-    DROP TABLE slotless_row;
-    RETURN coalesce(v_predicate, 'true');
-END
-$$;
-
 -- Stores what is to be logged of a table, and returns its id.
 CREATE OR REPLACE FUNCTION slotless.define(
     p_connector text, p_schema text, p_table text,
-    p_include_columns text, p_exclude_columns text, p_row_filter text, p_truncate_rows boolean) RETURNS integer
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+    p_include_columns text, p_exclude_columns text, p_row_filter text, p_truncate_rows boolean,
+    p_omit_large boolean DEFAULT false, p_key_columns jsonb DEFAULT NULL) RETURNS integer
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     v_old    slotless.cdc_tables;
     v_new    slotless.cdc_tables;
     v_others text;
+    v_logs   boolean;
 BEGIN
     SELECT * INTO v_old FROM slotless.cdc_tables WHERE schema_name = p_schema AND table_name = p_table;
     v_new := v_old;
@@ -115,6 +110,8 @@ BEGIN
     v_new.exclude_columns := p_exclude_columns;
     v_new.row_filter := p_row_filter;
     v_new.truncate_rows := p_truncate_rows;
+    v_new.omit_large := p_omit_large;
+    v_new.key_columns := CASE WHEN p_omit_large THEN p_key_columns END;
     IF v_old.table_id IS NOT NULL AND v_new IS NOT DISTINCT FROM v_old THEN
         RETURN v_old.table_id;
     END IF;
@@ -123,39 +120,45 @@ BEGIN
     FROM slotless.cdc_subscriptions JOIN slotless.cdc_readers USING (reader_id)
     WHERE table_id = v_old.table_id AND state <> 'off' AND connector_name <> p_connector;
     IF v_others IS NOT NULL AND v_new.relation = v_old.relation THEN
-        IF (slotless.hidden_columns(v_new), p_row_filter, p_truncate_rows)
-                IS NOT DISTINCT FROM (slotless.hidden_columns(v_old), v_old.row_filter, v_old.truncate_rows) THEN
+        IF (slotless.hidden_columns(v_new), p_row_filter, p_truncate_rows, p_omit_large, v_new.key_columns) IS NOT DISTINCT FROM
+           (slotless.hidden_columns(v_old), v_old.row_filter, v_old.truncate_rows, v_old.omit_large, v_old.key_columns) THEN
             RETURN v_old.table_id;
         END IF;
         RAISE object_in_use USING MESSAGE = format(
-            'Table %s.%s is also read by connector %s, with other columns, another row filter or another '
-            'truncate.mode. A table is logged once for all: use the same settings, or take it off one list',
+            'Table %s.%s is also read by connector %s, with other columns, another row filter, another truncate.mode or '
+            'other large.values, which with "changed" needs the same key. A table is logged once for all: use the same '
+            'settings, or take it off one list',
             p_schema, p_table, v_others);
     END IF;
 
     v_new.predicate := slotless.predicate_of(v_new.relation, p_row_filter);
-    IF v_new.relation = v_old.relation AND EXISTS (SELECT FROM slotless.triggers_of(v_old.table_id)) THEN
+    v_logs := EXISTS (SELECT FROM slotless.triggers_of(v_old.table_id) WHERE tgrelid = v_new.relation);
+    IF v_logs THEN
         -- No transaction that logged under the old settings may commit after the snapshot that follows.
         EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_new.relation::regclass);
     END IF;
     INSERT INTO slotless.cdc_tables AS t
         (schema_name, table_name, relation, include_columns, exclude_columns, first_names, row_filter, predicate,
-         truncate_rows)
+         truncate_rows, omit_large, key_columns)
     VALUES (p_schema, p_table, v_new.relation, p_include_columns, p_exclude_columns, '{}', p_row_filter,
-            v_new.predicate, p_truncate_rows)
+            v_new.predicate, p_truncate_rows, p_omit_large, v_new.key_columns)
     ON CONFLICT (schema_name, table_name) DO UPDATE
     SET relation = excluded.relation, row_filter = excluded.row_filter, predicate = excluded.predicate,
-        truncate_rows = excluded.truncate_rows,
+        truncate_rows = excluded.truncate_rows, omit_large = excluded.omit_large, key_columns = excluded.key_columns,
         include_columns = excluded.include_columns, exclude_columns = excluded.exclude_columns,
         first_names = CASE WHEN t.relation = excluded.relation THEN t.first_names ELSE '{}' END
     RETURNING table_id INTO v_new.table_id;
-    PERFORM slotless.refresh(v_new.table_id);
+    IF v_logs THEN
+        PERFORM slotless.attach(v_new.table_id); -- a filter is part of what the triggers call
+    ELSE
+        PERFORM slotless.refresh(v_new.table_id);
+    END IF;
     RETURN v_new.table_id;
 END
 $$;
 
-CREATE OR REPLACE FUNCTION slotless.detach(p_table_id integer) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+CREATE OR REPLACE FUNCTION slotless.drop_triggers(p_table_id integer) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     v_trigger record;
 BEGIN
@@ -165,45 +168,88 @@ BEGIN
 END
 $$;
 
--- Gives a defined table its triggers, or replaces them if any is missing, disabled or on the wrong table. They are
--- ENABLE ALWAYS, so that session_replication_role does not switch them off.
-CREATE OR REPLACE FUNCTION slotless.attach(p_table_id integer) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 AS $$
+-- For users: the same, with a bound on the wait.
+CREATE OR REPLACE FUNCTION slotless.detach(p_table_id integer) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp SET lock_timeout = 50 AS 'SELECT slotless.drop_triggers(p_table_id)';
+
+CREATE OR REPLACE FUNCTION slotless.has_working_triggers(p_table slotless.cdc_tables) RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT count(*) FILTER (WHERE tgrelid = p_table.relation AND tgname NOT LIKE '%truncate') = 3 AND bool_and(tgenabled = 'A')
+    FROM slotless.triggers_of(p_table.table_id)
+$$;
+
+-- Creates or replaces the three row triggers. They are ENABLE ALWAYS, so that session_replication_role does not switch
+-- them off.
+--
+-- An insert and a delete give their row twice. A NULL in its place would be a constant of the row type, for which
+-- PostgreSQL 14.25, 15.20 and 16.16 refuse to add a column with a default or to retype one.
+CREATE OR REPLACE FUNCTION slotless.put_row_triggers(p_table slotless.cdc_tables) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    v_relation    regclass := (SELECT relation FROM slotless.cdc_tables WHERE table_id = p_table_id);
+    v_relation    regclass := p_table.relation;
     v_partitioned boolean := (SELECT relkind = 'p' FROM pg_class WHERE oid = v_relation);
+    -- DROP TRIGGER locks readers out too.
+    v_can_replace boolean := current_setting('server_version_num')::integer >= 140000;
     v_trigger     record;
 BEGIN
-    IF (SELECT count(*) FILTER (WHERE tgrelid = v_relation AND tgname NOT LIKE '%truncate') = 3
-               AND bool_and(tgenabled = 'A')
-        FROM slotless.triggers_of(p_table_id)) IS NOT TRUE THEN
-        PERFORM slotless.detach(p_table_id);
-        FOR v_trigger IN
-            SELECT event, format('slotless_%s_%s', p_table_id, event) AS name,
-                   CASE WHEN v_partitioned THEN partitioned ELSE plain END AS arguments
-            FROM (VALUES
-                -- A NULL for the missing row would be a constant of the row type, for which PostgreSQL refuses some DDL.
-                ('insert', $a$'INSERT', NULL, NEW, NEW$a$, $a$'INSERT', NEW.tableoid, NEW, NEW$a$),
-                ('delete', $a$'DELETE', NULL, OLD, OLD$a$, $a$'DELETE', OLD.tableoid, OLD, OLD$a$),
-                -- From PostgreSQL 15, a move between partitions also shows as an update of a row that is in no leaf.
-                ('update', $a$'UPDATE', NULL, OLD, NEW$a$,
-                 $a$CASE WHEN NEW.tableoid = 0 THEN 'MOVE' ELSE 'UPDATE' END, nullif(NEW.tableoid, 0), OLD, NEW$a$))
-                AS t (event, plain, partitioned)
-        LOOP
-            EXECUTE format(
-                'CREATE TRIGGER %I AFTER %s ON %s FOR EACH ROW WHEN (slotless.log_%s(%s)) EXECUTE FUNCTION slotless.never()',
-                v_trigger.name, v_trigger.event, v_relation, p_table_id, v_trigger.arguments);
-            EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', v_relation, v_trigger.name);
-        END LOOP;
+    FOR v_trigger IN
+        SELECT event, format('slotless_%s_%s', p_table.table_id, lower(event)) AS name, format(p_table.trigger_call,
+                   -- From PostgreSQL 15, a move between partitions also shows as an update of a row that is in no leaf.
+                   CASE WHEN v_partitioned AND event = 'UPDATE' THEN $o$CASE WHEN NEW.tableoid = 0 THEN 'MOVE' ELSE 'UPDATE' END$o$
+                        ELSE quote_literal(event) END,
+                   CASE WHEN v_partitioned THEN format('nullif(%s.tableoid, 0)', new_row) ELSE 'NULL' END,
+                   old_row, new_row) AS call
+        FROM (VALUES ('INSERT', 'NEW', 'NEW'), ('UPDATE', 'OLD', 'NEW'), ('DELETE', 'OLD', 'OLD')) AS t (event, old_row, new_row)
+    LOOP
+        IF NOT v_can_replace AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = v_relation AND tgname = v_trigger.name) THEN
+            EXECUTE format('DROP TRIGGER %I ON %s', v_trigger.name, v_relation);
+        END IF;
+        EXECUTE format('CREATE %s TRIGGER %I AFTER %s ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION slotless.never()',
+                       CASE WHEN v_can_replace THEN 'OR REPLACE' END, v_trigger.name, v_trigger.event, v_relation, v_trigger.call);
+        EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', v_relation, v_trigger.name);
+    END LOOP;
+END
+$$;
+
+-- Gives a defined table its triggers, or replaces them if they are outdated, or if any is missing, disabled or on the
+-- wrong table. Only in those last cases do connectors see that they were replaced.
+CREATE OR REPLACE FUNCTION slotless.attach(p_table_id integer) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    v_table    slotless.cdc_tables := (SELECT t FROM slotless.cdc_tables t WHERE table_id = p_table_id);
+    -- With placeholders for the operation, the partition, the old row and the new.
+    v_call     text := replace(CASE WHEN v_table.predicate IS NULL THEN 'slotless.log_#(%1$s, %2$s, %3$s, %4$s)'
+                                    ELSE 'slotless.log_#(slotless.filter_#(%1$s, %3$s, %4$s), %2$s, %3$s, %4$s)' END,
+                               '#', p_table_id::text);
+    v_versions slotless.cdc_replaced_triggers[] := '{}';
+BEGIN
+    IF v_table.trigger_call IS DISTINCT FROM v_call OR NOT slotless.has_working_triggers(v_table) THEN
+        -- What needs no lock on the table comes first, to keep writers' wait short.
+        UPDATE slotless.cdc_tables SET trigger_call = v_call WHERE table_id = p_table_id RETURNING * INTO v_table;
+        PERFORM slotless.put_functions(v_table);
+        EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_table.relation::regclass);
+        IF slotless.has_working_triggers(v_table) THEN
+            v_versions := ARRAY(
+                SELECT (tgrelid, tgname, NULL, slotless.version_of(tgrelid, tgname, xmin))::slotless.cdc_replaced_triggers
+                FROM pg_trigger WHERE oid IN (SELECT oid FROM slotless.triggers_of(p_table_id)));
+        ELSE
+            PERFORM slotless.drop_triggers(p_table_id);
+        END IF;
+        PERFORM slotless.put_row_triggers(v_table);
+        INSERT INTO slotless.cdc_replaced_triggers
+        SELECT v.relation, v.name, t.xmin::text, v.old_xmin
+        FROM unnest(v_versions) v JOIN pg_trigger t ON t.tgrelid = v.relation AND t.tgname = v.name::name
+        ON CONFLICT (relation, name) DO UPDATE SET new_xmin = excluded.new_xmin, old_xmin = excluded.old_xmin;
     END IF;
     PERFORM slotless.refresh(p_table_id);
 END
 $$;
 
 -- For scripts: runs a statement until it gets its locks.
-CREATE OR REPLACE FUNCTION slotless.patiently(p_statement text) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION slotless.patiently(p_statement text, p_lock_timeout_ms integer DEFAULT 50) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 50 AS $$
 BEGIN
+    PERFORM set_config('lock_timeout', p_lock_timeout_ms::text, true);
     LOOP
         BEGIN
             EXECUTE p_statement;

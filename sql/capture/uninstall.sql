@@ -1,6 +1,5 @@
 -- Removes Slotless from a database. Delete its source connectors first, or they install it again.
 -- Run it outside a transaction: it commits after each table, so that it never holds two tables' locks.
--- The hstore extension stays, since others may have come to use it.
 
 DO $$
 DECLARE

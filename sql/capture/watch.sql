@@ -24,7 +24,7 @@ DECLARE
     v_hidden  text[] := slotless.hidden_columns(p_table);
 BEGIN
     RETURN jsonb_build_object(
-        'catalog', (SELECT xmin::text FROM pg_type WHERE oid = 'slotless.cdc_events'::regtype),
+        'catalog', (SELECT xmin::text FROM pg_type WHERE oid = 'slotless.installation'::regtype),
         'relation', (SELECT oid::bigint FROM pg_class WHERE oid = p_table.relation),
         'named', slotless.relation_named(p_table.schema_name, p_table.table_name)::bigint,
         'absorbed', EXISTS (SELECT FROM pg_class c JOIN slotless.cdc_tables root ON root.relation = pg_partition_root(c.oid)
@@ -55,7 +55,7 @@ BEGIN
             SELECT jsonb_build_object('id', c.oid::bigint, 'file', c.relfilenode::bigint)
             FROM pg_class c WHERE c.oid = ANY (v_members) AND c.relkind <> 'p' ORDER BY c.oid),
         'triggers', ARRAY(
-            SELECT jsonb_build_object('on', t.tgrelid::bigint, 'name', t.tgname, 'xmin', t.xmin::text,
+            SELECT jsonb_build_object('on', t.tgrelid::bigint, 'name', t.tgname, 'xmin', slotless.version_of(t.tgrelid, t.tgname, t.xmin),
                                       'enabled', t.tgenabled = 'A')
             FROM pg_trigger t
             WHERE t.tgrelid = ANY (v_members) AND starts_with(t.tgname, format('slotless_%s_', p_table.table_id))
@@ -78,7 +78,7 @@ BEGIN
     END IF;
     SELECT count(*) FILTER (WHERE e.operation = 'INSERT') - count(*) FILTER (WHERE e.operation IN ('DELETE', 'TRUNCATE ROW'))
     INTO v_logged
-    FROM slotless.cdc_subscriptions s JOIN slotless.cdc_events e USING (table_id)
+    FROM slotless.cdc_subscriptions s JOIN slotless.event_log e USING (table_id)
     WHERE s.reader_id = p_reader_id AND s.table_id = p_table_id AND e.partition_id = p_leaf
       AND NOT pg_visible_in_snapshot(e.txid, s.excused);
     EXECUTE format('SELECT count(*) FROM (SELECT FROM %s WHERE tableoid = $1 AND %s AND %s LIMIT $2) AS rows',

@@ -4,30 +4,26 @@
 -- would stall behind it. So the log is read in windows: the transactions that one snapshot sees and the previous one
 -- does not.
 --
--- The log's statistics are never right for long, and its two indexes have the same columns. Each query is therefore
--- written so that only one index gives its order (hence "txid <= x" for "txid = x"), and other plans are switched off.
+-- The log has no statistics, so each query asks for the order of its index (hence "txid <= x" for "txid = x"), and other
+-- plans are switched off.
 
--- The last event id of each transaction in a window. It steps around open transactions, so that a long one with many
--- events costs an idle poll nothing.
-CREATE OR REPLACE FUNCTION slotless.transaction_ends(p_since pg_snapshot, p_until pg_snapshot) RETURNS SETOF bigint
-LANGUAGE sql STABLE AS $$
-    SELECT last.event_id
-    FROM pg_snapshot_xip(p_since) AS was_open (txid),
-         LATERAL (SELECT e.txid, e.event_id FROM slotless.cdc_events e
-                  WHERE e.txid <= was_open.txid AND e.txid >= was_open.txid AND pg_visible_in_snapshot(was_open.txid, p_until)
-                  ORDER BY e.txid DESC, e.event_id DESC LIMIT 1) AS last
-    UNION ALL
-    SELECT ends.event_id
-    FROM (SELECT txid AS low, lead(txid, 1, pg_snapshot_xmax(p_until)) OVER (ORDER BY txid) AS high
+-- Each transaction of a window, with its last event id and a bit for each segment that has events of it. The ranges of
+-- transaction ids leave out those that are still open, so that a long one with many events costs an idle poll nothing.
+CREATE OR REPLACE FUNCTION slotless.transaction_ends(p_since pg_snapshot, p_until pg_snapshot)
+RETURNS TABLE (last_event bigint, txid xid8, segment_bits integer, events bigint) LANGUAGE sql STABLE AS $$
+    SELECT ends.*
+    FROM (SELECT txid AS low, (txid::text::bigint + 1)::text::xid8 AS high
+          FROM pg_snapshot_xip(p_since) AS txid WHERE pg_visible_in_snapshot(txid, p_until)
+          UNION ALL
+          SELECT CASE WHEN pg_visible_in_snapshot(txid, p_until) THEN txid ELSE (txid::text::bigint + 1)::text::xid8 END,
+                 lead(txid, 1, pg_snapshot_xmax(p_until)) OVER (ORDER BY txid)
           FROM (SELECT pg_snapshot_xmax(p_since)
                 UNION ALL
                 SELECT txid FROM pg_snapshot_xip(p_until) AS txid WHERE txid > pg_snapshot_xmax(p_since)) AS cuts (txid)
-         ) AS stretch,
-         LATERAL (SELECT max(event_id) AS event_id
-                  FROM (SELECT e.txid, e.event_id FROM slotless.cdc_events e
-                        WHERE (e.txid, e.event_id) > (stretch.low, CASE WHEN pg_visible_in_snapshot(stretch.low, p_until)
-                                                                        THEN -1 ELSE 9223372036854775807 END)
-                          AND e.txid < stretch.high
+         ) AS ranges,
+         LATERAL (SELECT max(event_id), txid, bit_or(1 << segment), count(*)
+                  FROM (SELECT e.txid, e.event_id, e.segment FROM slotless.event_log e
+                        WHERE e.txid >= ranges.low AND e.txid < ranges.high AND ranges.low < ranges.high
                         ORDER BY e.txid, e.event_id) AS events
                   GROUP BY txid) AS ends
 $$;
@@ -57,8 +53,8 @@ DECLARE
     v_window bigint := greatest(p_after + 1, slotless.clock());
 BEGIN
     PERFORM slotless.purge_restored();
-    INSERT INTO slotless.cdc_windows (reader_id, window_id, previous_id, since, until, first_end, last_end)
-    VALUES (p_reader_id, v_window, 0, pg_current_snapshot(), pg_current_snapshot(), 1, 0);
+    INSERT INTO slotless.cdc_windows (reader_id, window_id, previous_id, since, until, last_end, events)
+    VALUES (p_reader_id, v_window, 0, pg_current_snapshot(), pg_current_snapshot(), 0, 0);
     UPDATE slotless.cdc_readers SET first_window = v_window, delivered_window = v_window, delivered_position = NULL
     WHERE reader_id = p_reader_id;
     PERFORM slotless.commit_durably();
@@ -107,8 +103,8 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET e
 DECLARE
     v_since     pg_snapshot;
     v_until     pg_snapshot := coalesce(p_until, pg_current_snapshot());
-    v_first_end bigint;
     v_last_end  bigint;
+    v_events    bigint;
 BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
         -- A serializable reader could make an application's transaction fail.
@@ -123,15 +119,15 @@ BEGIN
         RETURN;
     END IF;
 
-    SELECT min(e), max(e) INTO v_first_end, v_last_end FROM slotless.transaction_ends(v_since, v_until) e;
+    SELECT max(e.last_event), sum(e.events) INTO v_last_end, v_events FROM slotless.transaction_ends(v_since, v_until) e;
     IF v_last_end IS NULL AND p_until IS NULL THEN
         RETURN;
     END IF;
 
     RETURN QUERY
-    INSERT INTO slotless.cdc_windows AS w (reader_id, window_id, previous_id, since, until, first_end, last_end, handover)
+    INSERT INTO slotless.cdc_windows AS w (reader_id, window_id, previous_id, since, until, last_end, events, handover)
     VALUES (p_reader_id, greatest(p_previous_id + 1, slotless.clock()),
-            p_previous_id, v_since, v_until, coalesce(v_first_end, 1), coalesce(v_last_end, 0), p_since IS NOT NULL)
+            p_previous_id, v_since, v_until, coalesce(v_last_end, 0), coalesce(v_events, 0), p_since IS NOT NULL)
     ON CONFLICT DO NOTHING
     RETURNING w.window_id, w.last_end, true;
     IF FOUND THEN
@@ -142,53 +138,73 @@ BEGIN
 END
 $$;
 
+-- Sorts a window's transactions into cdc_window_order, unless that has been done.
+CREATE OR REPLACE FUNCTION slotless.save_order(p_window slotless.cdc_windows) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM slotless.cdc_window_order
+                   WHERE reader_id = p_window.reader_id AND window_id = p_window.window_id) THEN
+        -- Each group stays small enough not to be toasted, and the aggregates see it in the order of the subquery.
+        INSERT INTO slotless.cdc_window_order
+        SELECT p_window.reader_id, p_window.window_id, max(last_event), (array_agg(txid))[count(*)],
+               array_agg(last_event), array_agg(txid), array_agg(segment_bits)
+        FROM (SELECT last_event, txid, segment_bits, row_number() OVER (ORDER BY last_event, txid) / 90 AS part
+              FROM slotless.transaction_ends(p_window.since, p_window.until) ORDER BY part, last_event, txid) AS sorted
+        GROUP BY part
+        ON CONFLICT DO NOTHING;
+    END IF;
+END
+$$;
+
 -- A page of a window's events, from a position on. Transactions come whole, ordered by their last event: a
 -- transaction that changes a row after another has committed also ends after it, so every row's changes stay in order.
 --
--- The outer scan walks the window by event_id and stops at each event that is its transaction's last; the inner scan
--- fetches that transaction. The loop pulls rows only until the page is full, which its last row says.
+-- A small window is sorted for each of its few pages, and a large one once. The loop pulls rows only until the page is
+-- full, which its last row says.
 CREATE OR REPLACE FUNCTION slotless.read_events(
     p_reader_id integer, p_window_id bigint, p_last_event bigint, p_txid xid8, p_event bigint,
     p_max_rows integer, p_max_bytes bigint)
 RETURNS TABLE (last_event bigint, txid xid8, event_id bigint, created_at timestamptz, layout_id integer,
-               data_bytes integer, partition_id oid, operation text, changed_data jsonb, columns jsonb, page_full boolean)
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
-SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
+               data_bytes integer, partition_id oid, operation text, old_row text, new_row text, unchanged smallint[],
+               columns jsonb, page_full boolean)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan SET jit = off
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET enable_hashagg = off AS $$
 DECLARE
     v_window slotless.cdc_windows;
     v_tables integer[];
+    v_small  boolean;
 BEGIN
-    -- Raises if the window's events may have been pruned.
-    SELECT w.* INTO STRICT v_window FROM slotless.window_of(p_reader_id, p_window_id) w WHERE w.window_id > (
-        SELECT first_window FROM slotless.cdc_readers WHERE reader_id = p_reader_id);
+    SELECT * INTO STRICT v_window FROM slotless.window_of(p_reader_id, p_window_id);
     v_tables := ARRAY(SELECT s.table_id FROM slotless.cdc_subscriptions s
                       WHERE s.reader_id = p_reader_id AND s.state = 'streaming' AND s.from_window <= p_window_id
                         AND (s.from_window = p_window_id OR NOT v_window.handover));
     IF v_tables = '{}' THEN
         RETURN;
-    ELSIF p_last_event < v_window.first_end THEN
-        p_last_event := v_window.first_end;
-        p_txid := '0';
+    END IF;
+    v_small := coalesce(v_window.events <= 2 * p_max_rows::bigint, false);
+    IF NOT v_small THEN
+        PERFORM slotless.save_order(v_window);
     END IF;
 
-    FOR last_event, txid, event_id, created_at, layout_id, data_bytes, partition_id, operation, changed_data, columns IN
-        SELECT ends.event_id, e.txid, e.event_id, e.created_at, e.layout_id, e.data_bytes, e.partition_id, e.operation,
-               e.changed_data, e.columns
-        FROM (SELECT c.event_id, c.txid
-              FROM (SELECT w.event_id, w.txid, lead(w.txid) OVER (ORDER BY w.event_id, w.txid) AS next_txid
-                    FROM slotless.cdc_events w
-                    WHERE (w.event_id, w.txid) >= (p_last_event, p_txid) AND w.event_id <= v_window.last_end
-                      AND pg_visible_in_snapshot(w.txid, v_window.until)
-                      AND NOT pg_visible_in_snapshot(w.txid, v_window.since)) AS c
-              -- A neighbour of the same transaction spares most events the look-up.
-              WHERE c.next_txid IS DISTINCT FROM c.txid
-                AND c.event_id = (SELECT l.event_id FROM slotless.cdc_events l WHERE l.txid <= c.txid
-                                  ORDER BY l.txid DESC, l.event_id DESC LIMIT 1)
-              ORDER BY c.event_id, c.txid) AS ends,
-             LATERAL (SELECT * FROM slotless.cdc_events t
-                      WHERE (t.txid, t.event_id) >= (ends.txid, CASE WHEN ends.txid = p_txid THEN p_event ELSE 0 END)
-                        AND t.txid <= ends.txid AND t.table_id = ANY (v_tables)
-                      ORDER BY t.txid, t.event_id) AS e
+    FOR last_event, txid, event_id, created_at, layout_id, data_bytes, partition_id, operation, old_row, new_row,
+        unchanged, columns IN
+        SELECT t.last_event, t.txid, e.*
+        FROM ((SELECT t.last_event, t.txid, t.segment_bits FROM slotless.transaction_ends(v_window.since, v_window.until) t
+               WHERE v_small ORDER BY 1, 2)
+              UNION ALL
+              SELECT t.*
+              FROM (SELECT * FROM slotless.cdc_window_order o
+                    WHERE NOT v_small AND o.reader_id = p_reader_id AND o.window_id = p_window_id AND o.last_end >= p_last_event
+                    ORDER BY o.last_end, o.last_txid) AS o,
+                   unnest(o.ends, o.txids, o.segment_bits) AS t
+              OFFSET 0) AS t,
+             LATERAL (SELECT l.event_id, l.created_at, l.layout_id, l.data_bytes, l.partition_id, l.operation, l.old_row,
+                             l.new_row, l.unchanged, l.columns
+                      FROM slotless.event_log l
+                      WHERE (l.txid, l.event_id) >= (t.txid, CASE WHEN t.txid = p_txid THEN p_event ELSE 0 END)
+                        AND l.txid <= t.txid AND (1 << l.segment) & t.segment_bits <> 0 AND l.table_id = ANY (v_tables)
+                      ORDER BY l.txid, l.event_id) AS e
+        WHERE (t.last_event, t.txid) >= (p_last_event, p_txid)
     LOOP
         p_max_rows := p_max_rows - 1;
         p_max_bytes := p_max_bytes - data_bytes;
@@ -196,5 +212,8 @@ BEGIN
         RETURN NEXT;
         EXIT WHEN page_full;
     END LOOP;
+
+    -- Raises if the window's events may have been pruned. No snapshot hides a TRUNCATE, so this comes after the reading.
+    SELECT true INTO STRICT v_small FROM slotless.cdc_readers WHERE reader_id = p_reader_id AND first_window < p_window_id;
 END
 $$;

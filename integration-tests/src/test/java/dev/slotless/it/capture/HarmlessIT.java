@@ -90,13 +90,13 @@ class HarmlessIT {
         capture("CREATE TABLE t (id int PRIMARY KEY)");
         db.execute("INSERT INTO t VALUES (7), (8)");
 
-        assertThat(events("event_id")).containsExactly("INSERT|1", "INSERT|2");
+        assertThat(events("event_id")).containsExactly("INSERT|4000000000000000", "INSERT|4000000000000001");
     }
 
     @Test
-    void aRowTooLargeForJsonbIsWrittenAndLeavesAMarker() {
+    void aRowTooLargeToLogIsWrittenAndLeavesAMarker() {
         capture("CREATE TABLE t (id int PRIMARY KEY, v bytea)");
-        // As hex, this is past JSONB's 256 MB.
+        // As hex, this is past the limit of 256 MB.
         db.execute("INSERT INTO t VALUES (1, convert_to(repeat(repeat('x', 1000), 135000), 'UTF8'))");
 
         assertThat(db.value("SELECT count(*) FROM t")).isEqualTo("1");
@@ -138,13 +138,15 @@ class HarmlessIT {
     }
 
     @Test
-    void hstoreCanMoveButNotBeDroppedByAccident() {
-        capture("CREATE TABLE t (id int PRIMARY KEY)");
-        db.asSuperuser().execute("CREATE SCHEMA moved; ALTER EXTENSION hstore SET SCHEMA moved");
-        db.execute("INSERT INTO t VALUES (1)");
+    void captureNeedsNoExtensionAndNothingInPublic() {
+        db.execute("CREATE SCHEMA app; CREATE TABLE app.t (id int PRIMARY KEY)");
+        DbaScript.install(db, Map.of("table.include.list", "app.t"));
 
-        assertThat(events("record_id")).containsExactly("INSERT|1");
-        assertThatThrownBy(() -> db.execute("DROP EXTENSION hstore")).hasMessageContaining("depend");
+        db.execute("CREATE EXTENSION hstore", "INSERT INTO app.t VALUES (1)");
+        db.execute("DROP EXTENSION hstore CASCADE", "INSERT INTO app.t VALUES (2)");
+        db.asSuperuser().execute("DROP SCHEMA public CASCADE", "INSERT INTO app.t VALUES (3)");
+
+        assertThat(events("record_id")).containsExactly("INSERT|1", "INSERT|2", "INSERT|3");
     }
 
     @Test

@@ -131,7 +131,7 @@ class StreamingIT {
         try (Connection blocker = db.connect()) {
             Sql.script(blocker, "BEGIN; LOCK slotless.cdc_events");
             pipeline.await(() -> assertThat(db.rows("SELECT 1 FROM pg_locks WHERE NOT granted"
-                            + " AND relation = 'slotless.cdc_events'::regclass"))
+                            + " AND relation = 'slotless.event_log'::regclass"))
                     .isNotEmpty());
 
             pipeline.sourceConnector().stop();

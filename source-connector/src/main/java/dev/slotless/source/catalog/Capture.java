@@ -28,12 +28,26 @@ final class Capture {
         this.selection = config.selection();
     }
 
+    /** Begins a transaction that may lock an application's table. Should this JVM freeze, the server ends it. */
+    void begin() throws SQLException {
+        Sql.script(connection, """
+                BEGIN; SET LOCAL lock_timeout = %s;
+                SET LOCAL idle_in_transaction_session_timeout = '2s'; SET LOCAL tcp_user_timeout = '5s'
+                """.formatted(config.lockTimeoutMillis()));
+    }
+
+    /** The names that {@code message.key.columns} gives a table, as a JSON array. */
+    @Nullable
+    String chosenKey(TableName table) {
+        return selection.keyColumns(table).map(Json::write).orElse(null);
+    }
+
     int define(TableName table) throws SQLException {
         String filter = selection.filter(table.toString());
         try {
             return Sql.first(
                             connection,
-                            "SELECT slotless.define(?, ?, ?, ?, ?, ?, ?)",
+                            "SELECT slotless.define(?, ?, ?, ?, ?, ?, ?, ?, ?::jsonb)",
                             row -> row.getInt(1),
                             config.connectorName(),
                             table.schema(),
@@ -41,7 +55,9 @@ final class Capture {
                             selection.includeColumns(),
                             selection.excludeColumns(),
                             filter,
-                            selection.truncateRows())
+                            selection.truncateRows(),
+                            config.omitsLargeValues(),
+                            chosenKey(table))
                     .orElseThrow();
         } catch (SQLException e) {
             String state = Failure.state(e);
@@ -64,7 +80,7 @@ final class Capture {
                 SELECT true FROM slotless.triggers_of(?) t JOIN pg_class c ON c.oid = t.tgrelid
                 WHERE NOT pg_has_role(c.relowner, 'USAGE')""", tableId);
         if (!forbidden) {
-            Sql.execute(connection, "SELECT slotless.detach(?)", tableId);
+            Sql.execute(connection, "SELECT slotless.drop_triggers(?)", tableId);
         }
         return !forbidden;
     }

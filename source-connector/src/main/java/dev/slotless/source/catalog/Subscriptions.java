@@ -73,20 +73,33 @@ final class Subscriptions {
 
     /** Takes the table as it is now, and forgives whatever has failed to be logged so far. */
     void start(int tableId, State state, String facts) throws SQLException {
+        start(tableId, state, "?::jsonb", facts);
+    }
+
+    /** The same while writers wait. The facts stay in the server, which cannot time out on a half-sent message. */
+    void startAsOfNow(int tableId, State state, @Nullable String chosenKey) throws SQLException {
+        start(
+                tableId,
+                state,
+                "(SELECT slotless.observe(t, ?::jsonb) FROM slotless.cdc_tables t WHERE table_id = " + tableId + ")",
+                chosenKey);
+    }
+
+    private void start(int tableId, State state, String facts, @Nullable String parameter) throws SQLException {
         int rows = Sql.execute(
                 connection,
                 """
                 INSERT INTO slotless.cdc_subscriptions AS s (reader_id, lead_id, table_id, state, facts, excused)
-                VALUES (?, (%s), ?, ?, ?::jsonb, pg_current_snapshot())
+                VALUES (?, (%s), ?, ?, %s, pg_current_snapshot())
                 ON CONFLICT (lead_id, table_id) DO UPDATE
                 SET state = excluded.state, facts = excluded.facts, excused = excluded.excused, remedy = NULL
                 WHERE s.reader_id = excluded.reader_id
-                """.formatted(LEAD),
+                """.formatted(LEAD, facts),
                 readerId,
                 readerId,
                 tableId,
                 state.name().toLowerCase(Locale.ROOT),
-                facts);
+                parameter);
         if (rows == 0) {
             throw new SQLException("Another task has just taken the table", PSQLState.SERIALIZATION_FAILURE.getState());
         }

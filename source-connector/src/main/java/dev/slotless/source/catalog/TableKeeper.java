@@ -189,12 +189,11 @@ final class TableKeeper {
     private int install(TableName table) throws SQLException {
         subscriptions.lock(table);
         int tableId = capture.define(table);
+        checkKey(table, Facts.parse(capture.observe(tableId, table)));
         if (wantedState() == State.STREAMING) {
             capture.attach(tableId);
         }
-        String facts = capture.observe(tableId, table);
-        checkKey(table, Facts.parse(facts));
-        subscriptions.start(tableId, wantedState(), facts);
+        subscriptions.startAsOfNow(tableId, wantedState(), capture.chosenKey(table));
         return tableId;
     }
 

@@ -46,6 +46,7 @@ public final class Watcher {
 
     private final Gaps gaps;
     private final TableKeeper keeper;
+    private final TriggerUpgrade upgrade;
 
     // Work that is done once for each connection, or again after a change.
     private final Set<Integer> defined = new HashSet<>();
@@ -71,10 +72,12 @@ public final class Watcher {
 
         gaps = new Gaps(connection, config.connectorName());
         keeper = new TableKeeper(capture, subscriptions, new SnapshotQueue(connection, readerId), gaps, config);
+        upgrade = new TriggerUpgrade(connection, capture);
     }
 
     /** Returns whether there was anything to do. Throws if the connector must stop. */
     public boolean look() throws SQLException {
+        upgrade.advance();
         lockedBefore = locked;
         locked = new HashSet<>();
         Map<TableName, Candidate> candidates = new LinkedHashMap<>();
@@ -236,7 +239,7 @@ public final class Watcher {
             return false;
         }
         try {
-            Sql.script(connection, "BEGIN; SET LOCAL lock_timeout = 200");
+            capture.begin();
             step.run();
             Sql.script(connection, "SELECT slotless.commit_durably(); COMMIT");
             return true;

@@ -83,7 +83,7 @@ final class Definition {
                 What happens to a value of over 2 kB that an update leaves alone. `always` logs it once, and \
                 publishes it. `changed` does not log it, and publishes Debezium's placeholder, for which Slotless's \
                 sink keeps the old value.""");
-        add(Keys.LOCK_TIMEOUT, INT, 50, between(1, 900), LOW, """
+        add(Keys.LOCK_TIMEOUT, INT, SourceConfig.DEFAULT_LOCK_TIMEOUT_MILLIS, between(1, 900), LOW, """
                 How long to wait for a lock on a table before trying again later. Writers queue behind the wait for \
                 adding triggers, so keep it below their `lock_timeout`.""");
     }

@@ -3,6 +3,7 @@ package dev.slotless.source.config;
 import dev.slotless.config.BadSetting;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
+import dev.slotless.record.Json;
 import dev.slotless.source.config.SourceConfig.TruncateMode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -129,5 +130,17 @@ public final class Selection {
                 .filter(key -> key.table().matcher(table.toString()).matches())
                 .map(KeyOverride::columns)
                 .findFirst();
+    }
+
+    /** The same as an SQL expression of {@code t.schema_name} and {@code t.table_name}: a JSON array, or NULL. */
+    public String keyColumnsExpression() {
+        StringBuilder cases = new StringBuilder();
+        for (KeyOverride key : keys) {
+            cases.append("WHEN (t.schema_name || '.' || t.table_name) COLLATE \"default\" ~* %s THEN %s "
+                    .formatted(
+                            Sql.literal("^(?:" + key.table().pattern() + ")$"),
+                            Sql.literal(Json.write(key.columns()))));
+        }
+        return keys.isEmpty() ? "NULL" : "CASE " + cases + "END";
     }
 }

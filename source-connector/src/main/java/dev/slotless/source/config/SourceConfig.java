@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The source connector's settings, parsed and checked against each other. */
 public final class SourceConfig extends AbstractConfig {
+    public static final int DEFAULT_LOCK_TIMEOUT_MILLIS = 50;
 
     /** See {@code snapshot.mode}. */
     public enum SnapshotMode {

@@ -32,16 +32,16 @@ public final class Installer {
                     "Role %s could not install the slotless schema: %s. Use the database's owner, or %s"
                             .formatted(role, Failure.describe(e), Remedies.ASK_A_DBA));
         }
-        if (Sql.test(connection, "SELECT to_regclass('slotless.event_ids') IS NOT NULL")) {
+        if (Sql.test(connection, "SELECT slotless.uses_sequence()")) {
             LOG.warn(
-                    "This server withholds pg_current_wal_insert_lsn(), so event ids come from a sequence. An"
+                    "This server has withheld pg_current_wal_insert_lsn(), so event ids come from a sequence. An"
                             + " application's lastval() changes when it writes to a captured table: use RETURNING or currval().");
         }
     }
 
     /** A connector's tasks start together, and only the first has anything to do. */
     private static void install(Connection connection) throws SQLException {
-        Sql.script(connection, "BEGIN; " + Scripts.TAKE_TURNS);
+        Sql.script(connection, "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'; " + Scripts.TAKE_TURNS);
         boolean needed = !isCurrent(connection);
         Sql.script(connection, (needed ? Scripts.schema() : "") + "COMMIT");
         if (needed) {
@@ -63,9 +63,6 @@ public final class Installer {
             throw new ConnectException(
                     "A newer version of Slotless installed this database's slotless schema. Upgrade the connector.");
         }
-        // DROP SCHEMA ... CASCADE on hstore's schema takes our operators along.
-        return Sql.test(connection, """
-                SELECT checksum = ? AND EXISTS (SELECT FROM pg_operator WHERE oprnamespace = 'slotless'::regnamespace)
-                FROM slotless.installation""", Scripts.CHECKSUM);
+        return Sql.test(connection, "SELECT checksum = ? FROM slotless.installation", Scripts.CHECKSUM);
     }
 }

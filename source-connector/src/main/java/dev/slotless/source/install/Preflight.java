@@ -35,7 +35,8 @@ public final class Preflight {
         try (Connection connection = database.connect()) {
             connection.setAutoCommit(false);
             Sql.script(connection, """
-                    SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '20s'; SET LOCAL lock_timeout = 200""");
+                    SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '20s'; SET LOCAL lock_timeout = 200;
+                    SET LOCAL idle_in_transaction_session_timeout = '20s'""");
             new Preflight(config, connection).run();
         } catch (SQLException e) {
             throw new BadSetting(
@@ -96,7 +97,7 @@ public final class Preflight {
         }
         if (!Sql.test(connection, """
                 SELECT CASE WHEN has_schema_privilege('slotless', 'USAGE')
-                            THEN has_table_privilege('slotless.cdc_events', 'SELECT')
+                            THEN has_table_privilege('slotless.cdc_tables', 'SELECT')
                              AND has_table_privilege('slotless.cdc_windows', 'INSERT') END""")) {
             throw denied("lacks the grants on the slotless schema. Use the schema's owner");
         }

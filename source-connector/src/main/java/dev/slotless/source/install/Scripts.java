@@ -15,14 +15,28 @@ import java.util.stream.Stream;
 /** The SQL under {@code sql/capture}, put together for the connector or for a DBA. */
 public final class Scripts {
     /** The version of the tables in the {@code slotless} schema. */
-    static final int FORMAT = 1;
+    static final int FORMAT = 2;
 
     /** Waits for any other transaction that is installing. */
     static final String TAKE_TURNS =
             "DO $$ BEGIN PERFORM pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext('slotless')); END $$";
 
     private static final String FILES = Stream.of(
-                    "tables", "columns", "log", "triggers", "windows", "watch", "handover", "upkeep", "progress")
+                    "tables",
+                    "segments",
+                    "views",
+                    "upgrade",
+                    "columns",
+                    "log",
+                    "generate",
+                    "triggers",
+                    "rights",
+                    "windows",
+                    "watch",
+                    "handover",
+                    "prune",
+                    "upkeep",
+                    "progress")
             .map(Scripts::file)
             .collect(joining("\n"));
 
@@ -35,7 +49,9 @@ public final class Scripts {
         String script = "-- Installs Slotless, or brings it up to date. Run it outside a transaction.\n"
                 + "BEGIN ISOLATION LEVEL READ COMMITTED;\n" + schema() + "COMMIT;\n";
         if (connectorConfig.isEmpty()) {
-            return script;
+            return script + "\n"
+                    + perTable("\nBEGIN\n    CALL slotless.upgrade_triggers(" + SourceConfig.DEFAULT_LOCK_TIMEOUT_MILLIS
+                            + ");\nEND\n");
         }
         SourceConfig config = new SourceConfig(connectorConfig);
         return script + "\n" + file("grants").replace(":role", Sql.identifier(config.user())) + "\n" + tables(config);
@@ -53,7 +69,7 @@ public final class Scripts {
 
                 %s
                 INSERT INTO slotless.installation (format, checksum) VALUES (%s, '%s')
-                ON CONFLICT (only_row) DO UPDATE SET checksum = excluded.checksum;
+                ON CONFLICT (only_row) DO UPDATE SET format = excluded.format, checksum = excluded.checksum;
                 """.formatted(TAKE_TURNS, FILES, FORMAT, CHECKSUM);
     }
 
@@ -68,10 +84,11 @@ public final class Scripts {
                 DECLARE
                     t record;
                 BEGIN
+                    CALL slotless.upgrade_triggers(%11$s);
                     FOR t IN
                 %s    LOOP
-                        PERFORM slotless.patiently(format('SELECT %s(slotless.define(%%L, %%L, %%L, %%L, %%L, %%L, %%L))',
-                            %s, t.schema_name, t.table_name, %s, %s, %s, %s));
+                        PERFORM slotless.patiently(format('SELECT %s(slotless.define(%%L, %%L, %%L, %%L, %%L, %%L, %%L, %%L, %%L))',
+                            %s, t.schema_name, t.table_name, %s, %s, %s, %s, %9$s, %10$s), %11$s);
                         EXECUTE format('GRANT USAGE ON SCHEMA %%I TO %%I', t.schema_name, %8$s);
                         EXECUTE format('GRANT SELECT ON %%I.%%I TO %%I', t.schema_name, t.table_name, %8$s);
                         COMMIT;
@@ -85,13 +102,20 @@ public final class Scripts {
                 Sql.literal(selection.excludeColumns()),
                 filters.isEmpty() ? "NULL" : "CASE lower(t.schema_name || '.' || t.table_name) " + filters + "END",
                 selection.truncateRows(),
-                Sql.literal(config.user()));
+                Sql.literal(config.user()),
+                config.omitsLargeValues(),
+                config.omitsLargeValues() ? selection.keyColumnsExpression() : "NULL",
+                config.lockTimeoutMillis());
+        return perTable(body);
+    }
+
+    private static String perTable(String body) {
         String tag = "$tables$";
         while (body.contains(tag)) {
             tag = "$_" + tag.substring(1);
         }
-        return "-- The triggers, one table in each transaction, and the right to read that table for snapshots.\nDO "
-                + tag + body + tag + ";\n";
+        return "-- One table in each transaction: its triggers and, for a connector, the right to read it.\nDO " + tag
+                + body + tag + ";\n";
     }
 
     private static String file(String name) {

@@ -38,7 +38,7 @@ public record SourceState(
                        SELECT min(q.created_at)
                        FROM slotless.cdc_readers r, slotless.owed_snapshots(r.reader_id, r.snapshots_done) q
                        WHERE r.connector_name = ?)))),
-                   pg_total_relation_size('slotless.cdc_events')
+                   slotless.log_bytes()
             FROM slotless.unpublished(?) WHERE NOT passed""";
 
     /** Begins a transaction that sees one instant, and that finds the log's newest events by its index. */

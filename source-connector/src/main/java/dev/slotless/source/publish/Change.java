@@ -29,6 +29,15 @@ public record Change(
         return after != null && !after.omitted().isEmpty();
     }
 
+    /** Whether values were omitted although a sink cannot keep them, since the record key was another at the time. */
+    public boolean lacksNeededValues() {
+        return after != null
+                && !after.omitted().isEmpty()
+                && (layout.key().isEmpty()
+                        || changesKey()
+                        || layout.key().stream().anyMatch(after.omitted()::contains));
+    }
+
     boolean fromSnapshot() {
         return position.txid() == 0;
     }

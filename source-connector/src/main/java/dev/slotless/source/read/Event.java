@@ -1,54 +1,83 @@
 package dev.slotless.source.read;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import dev.slotless.record.Json;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
 import dev.slotless.source.catalog.Layout;
 import dev.slotless.source.catalog.Row;
 import dev.slotless.source.publish.Change;
-import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row of {@code cdc_events}. The operations are described in {@code log.sql}.
+ * A row of the event log. Its columns are described in {@code segments.sql}, and the operations in {@code log.sql}.
  *
  * @param partition the leaf's OID, or 0
- * @param data {@code changed_data}, as JSON
  */
-record Event(Position position, long micros, Layout layout, long partition, String operation, String data) {
+record Event(
+        Position position,
+        long micros,
+        Layout layout,
+        long partition,
+        String operation,
+        @Nullable String oldRow,
+        @Nullable String newRow,
+        List<Short> unchanged) {
 
     Change toChange(Operation as) {
-        Row before = null;
-        Row after = null;
-        try (JsonParser json = Json.FACTORY.createParser(data)) {
-            json.nextToken();
-            for (String side = json.nextFieldName(); side != null; side = json.nextFieldName()) {
-                Row row = json.nextToken() == JsonToken.START_OBJECT ? row(json) : null;
-                if (side.equals("old")) {
-                    before = row;
-                } else if (side.equals("new")) {
-                    after = row;
+        @Nullable String[] before = oldRow == null ? null : texts(oldRow);
+        @Nullable String[] after = newRow == null ? null : texts(newRow);
+        int bytes = length(oldRow) + length(newRow);
+        Set<Integer> omitted = Set.of();
+        if (!unchanged.isEmpty() && before != null && after != null) {
+            omitted = new HashSet<>();
+            for (int i = 0; i < after.length; i++) {
+                if (unchanged.contains((short) layout.columns().get(i).number())) {
+                    after[i] = before[i];
+                    bytes += length(after[i]);
+                    if (after[i] == null) {
+                        omitted.add(i);
+                    }
                 }
             }
-        } catch (IOException e) {
-            // The parser's message would quote the row.
-            throw new ConnectException("Event " + position.event() + " of table " + layout.table() + " is damaged");
         }
-        return new Change(layout, as, before, after, position, micros, data.length());
+        return new Change(
+                layout,
+                as,
+                before == null ? null : new Row(before, omitted),
+                after == null ? null : new Row(after, omitted),
+                position,
+                micros,
+                bytes);
     }
 
-    private Row row(JsonParser json) throws IOException {
-        @Nullable String[] texts = new String[layout.columns().size()];
-        for (String column = json.nextFieldName(); column != null; column = json.nextFieldName()) {
-            String text = json.nextTextValue();
-            int index = layout.indexOf(column);
-            if (index >= 0) {
-                texts[index] = text;
-            }
+    private @Nullable String[] texts(String row) {
+        try {
+            return row.startsWith("{")
+                    ? textsOfFormat1(row)
+                    : RecordText.parse(row, layout.columns().size());
+        } catch (IllegalArgumentException e) {
+            // The JSON parser's message would quote the row.
+            throw new ConnectException("Event " + position.event() + " of table " + layout.table() + " is damaged");
         }
-        return new Row(texts);
+    }
+
+    private @Nullable String[] textsOfFormat1(String json) {
+        if (!(Json.read(json) instanceof Map<?, ?> byName)) {
+            throw new IllegalArgumentException("Not an object");
+        }
+        @Nullable String[] texts = new String[layout.columns().size()];
+        for (int i = 0; i < texts.length; i++) {
+            texts[i] = (String) byName.get(layout.columns().get(i).name());
+        }
+        return texts;
+    }
+
+    private static int length(@Nullable String text) {
+        return text == null ? 0 : text.length();
     }
 }

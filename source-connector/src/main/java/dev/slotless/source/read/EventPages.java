@@ -5,6 +5,7 @@ import dev.slotless.metrics.Batches;
 import dev.slotless.record.Position;
 import dev.slotless.source.catalog.Layouts;
 import dev.slotless.source.config.SourceConfig;
+import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -20,7 +21,7 @@ final class EventPages {
 
     private static final String QUERY = """
             SELECT last_event, txid::text::bigint, event_id, (date_part('epoch', created_at) * 1e6)::bigint,
-                   layout_id, columns, partition_id::bigint, operation, changed_data, page_full
+                   layout_id, columns, partition_id::bigint, operation, old_row, new_row, unchanged, page_full
             FROM slotless.read_events(?, ?, ?, ?::text::xid8, ?, ?, ?)""";
 
     private final Connection connection;
@@ -52,8 +53,10 @@ final class EventPages {
                                 layouts.get(row.getInt(5), row.getString(6)),
                                 row.getLong(7),
                                 row.getString(8),
-                                row.getString(9)),
-                        row.getBoolean(10)),
+                                row.getString(9),
+                                row.getString(10),
+                                numbers(row.getArray(11))),
+                        row.getBoolean(12)),
                 readerId,
                 from.window(),
                 from.lastEvent(),
@@ -68,5 +71,9 @@ final class EventPages {
         }
         Position last = events.get(events.size() - 1).position();
         return new Page(events, new Position(last.window(), last.lastEvent(), last.txid(), last.event() + 1, 0));
+    }
+
+    private static List<Short> numbers(@Nullable Array array) throws SQLException {
+        return array == null ? List.of() : List.of((Short[]) array.getArray());
     }
 }

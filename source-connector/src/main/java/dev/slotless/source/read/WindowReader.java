@@ -75,7 +75,14 @@ final class WindowReader {
         }
         switch (event.operation()) {
             case "INSERT" -> moves.add(event.toChange(Operation.CREATE), partitioned);
-            case "UPDATE" -> moves.add(event.toChange(Operation.UPDATE), partitioned);
+            case "UPDATE" -> {
+                Change update = event.toChange(Operation.UPDATE);
+                if (update.lacksNeededValues()) {
+                    stopUnlessExcused(event, "an update was logged without its large values under another record key");
+                } else {
+                    moves.add(update, partitioned);
+                }
+            }
             case "DELETE" -> moves.add(event.toChange(Operation.DELETE), partitioned);
             case "TRUNCATE ROW" -> {
                 moves.drain();
@@ -93,8 +100,8 @@ final class WindowReader {
             case "ERROR" ->
                 stopUnlessExcused(
                         event,
-                        "event %s could not be logged, for instance because the row is too large or the row filter failed on it %s"
-                                .formatted(event.position().event(), event.data()));
+                        "event %s could not be logged, for instance because the row is too large or the row filter failed on it (SQLSTATE %s)"
+                                .formatted(event.position().event(), event.newRow()));
             default ->
                 throw new ConnectException("Event %s has the unknown operation %s. Upgrade the connector."
                         .formatted(event.position().event(), event.operation()));
