@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** Space comes back with nobody's help. The server is the test's own, so that autovacuum can visit every second. */
+/** Space comes back with nobody's help. Vacuum has no part in it. */
 class LogSizeIT extends OwnServers {
     private static final int ROUNDS = 5;
     private static final int EVENTS_PER_ROUND = Integer.getInteger("it.log.events", 25_000) / ROUNDS;
@@ -17,7 +17,7 @@ class LogSizeIT extends OwnServers {
     @Test
     void underSteadyLoadTheLogsSizeLevelsOff() {
         TestDatabase db = createOn(Stack.newPostgres(Stack.uniqueName("pruned")));
-        db.asSuperuser().execute("ALTER SYSTEM SET autovacuum_naptime = 1", "SELECT pg_reload_conf()");
+        db.asSuperuser().execute("ALTER SYSTEM SET autovacuum = off", "SELECT pg_reload_conf()");
         Map<String, String> settings = db.sourceConnection();
         settings.putAll(Map.of(
                 "retention.ms", "0",
@@ -30,13 +30,12 @@ class LogSizeIT extends OwnServers {
         for (int round = 0; round < ROUNDS; round++) {
             int first = 2 + round * EVENTS_PER_ROUND;
             db.execute("INSERT INTO t SELECT generate_series(%s, %s)".formatted(first, first + EVENTS_PER_ROUND - 1));
-            sizes.add(Long.parseLong(db.value("SELECT pg_total_relation_size('slotless.cdc_events')")));
-            pipeline.await(() -> assertThat(db.value("SELECT pg_relation_size('slotless.cdc_events') < 100000"))
-                    .as("pruned and vacuumed")
+            sizes.add(Long.parseLong(db.value("SELECT slotless.log_bytes()")));
+            pipeline.await(() -> assertThat(db.value("SELECT slotless.log_bytes() < 100000"))
+                    .as("pruned")
                     .isEqualTo("t"));
         }
 
-        // An index needs two vacuums to use a page again.
         assertThat(sizes.get(ROUNDS - 1)).as("%s", sizes).isLessThan(sizes.get(0) * 2);
     }
 }

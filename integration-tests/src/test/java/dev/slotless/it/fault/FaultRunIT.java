@@ -106,9 +106,10 @@ class FaultRunIT {
         journal.note("%d gaps were recorded, and the log still has %d events".formatted(gaps.size(), events));
         verdict.assertThat(gaps).as("recorded gaps").isEmpty();
         if (age.compareTo(Lane.RETENTION.multipliedBy(3)) > 0) {
-            verdict.assertThat(source.number("SELECT txid::text::bigint FROM slotless.cdc_pruning"))
-                    .as("the transaction up to which the log is pruned")
-                    .isPositive();
+            verdict.assertThat(source.number("SELECT count(*) FROM slotless.cdc_events, slotless.cdc_readers"
+                            + " WHERE created_at < registered_at + interval '5 seconds'"))
+                    .as("events that are left of the run's first seconds")
+                    .isZero();
         }
     }
 

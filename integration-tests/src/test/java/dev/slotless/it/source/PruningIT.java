@@ -136,17 +136,19 @@ class PruningIT {
     }
 
     @Test
-    void aLongTransactionKeepsOnlyItsOwnEventsAndCostsAnIdlePollNothing() throws Exception {
+    void aLongTransactionKeepsOnlyItsOwnSegmentAndCostsAnIdlePollNothing() throws Exception {
         pipeline.startStreaming(EAGER);
         try (Connection open = db.connect()) {
             Sql.script(open, "BEGIN; INSERT INTO quiet SELECT generate_series(1, 6000)");
+            pipeline.await(() -> assertThat(db.value("SELECT last_value FROM slotless.current_segment"))
+                    .isNotEqualTo("1"));
             db.execute("INSERT INTO t VALUES (0)");
             awaitEvents(0);
             long before = pagesForAnIdlePoll();
             db.execute("INSERT INTO t SELECT generate_series(1, 12000)");
             awaitEvents(0);
 
-            // The 18,000 rows that no vacuum can remove fill over 500 pages.
+            // The 18,000 rows fill over 200 pages.
             assertThat(pagesForAnIdlePoll()).isLessThan(before + 50);
             Sql.script(open, "COMMIT");
         }
