@@ -19,7 +19,7 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
         matches = ".+",
         disabledReason = "The embedded binaries have neither pg_dump nor pg_upgrade: see docs/development.md")
 @Tag(Matrix.ONCE)
-class UpgradeIT extends OwnServers {
+class PostgresUpgradeIT extends OwnServers {
     private final PostgresBinaries newer = binaries("SLOTLESS_UPGRADE_TO");
     private final TestDatabase old = createOn(server("old", binaries("SLOTLESS_UPGRADE_FROM")));
 
