@@ -10,12 +10,11 @@ import java.util.List;
 
 /** Reads and prunes the event log with the queries of a version's connector, and publishes nothing. */
 final class LogReader {
-    private static final String RELEASED_PAGE = """
+    /** The two versions differ in the columns that hold the rows. */
+    private static final String PAGE = """
             SELECT last_event, txid::text::bigint, event_id, (date_part('epoch', created_at) * 1e6)::bigint,
-                   layout_id, columns, partition_id::bigint, operation, changed_data, page_full
+                   layout_id, columns, partition_id::bigint, operation, %s, page_full
             FROM slotless.read_events(?, ?, ?, ?::text::xid8, ?, ?, ?)""";
-
-    private static final String PAGE = RELEASED_PAGE;
 
     /** The connector's defaults. */
     private static final int PAGE_ROWS = 2048;
@@ -33,7 +32,7 @@ final class LogReader {
     /** Subscribes to every captured table, from now on. */
     LogReader(Contender contender, Database database) {
         this.database = database;
-        pageQuery = contender == Contender.RELEASE ? RELEASED_PAGE : PAGE;
+        pageQuery = PAGE.formatted(contender == Contender.RELEASE ? "changed_data" : "old_row, new_row, unchanged");
         id = (int) database.number("SELECT reader_id FROM slotless.register('bench', 0, 1)");
         firstWindow = database.number("SELECT first_window FROM slotless.cdc_readers");
         database.execute("""
