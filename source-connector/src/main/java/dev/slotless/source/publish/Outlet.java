@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 /** Carries records from the reading thread to the task's, in batches bounded by count and by bytes. */
 public final class Outlet {
     private static final Logger LOG = LoggerFactory.getLogger(Outlet.class);
-    private static final Duration STALL = Duration.ofSeconds(30);
+    private static final Duration REPORT_INTERVAL = Duration.ofSeconds(30);
 
     /** {@code upTo} counts the records up to its end, where {@code large} stands if it has one. */
     private record Batch(
@@ -45,7 +45,6 @@ public final class Outlet {
     private long bytes;
     private long count;
     private final Map<Map<String, ?>, Offset> last = new HashMap<>();
-    private Runnable onStall = () -> {};
 
     public Outlet(SourceConfig config, Deliveries deliveries) {
         this.deliveries = deliveries;
@@ -99,11 +98,6 @@ public final class Outlet {
         return last.get(partition);
     }
 
-    /** Sets what to do when the task takes nothing for long, because it is paused or Kafka is away. */
-    public void onStall(Runnable action) {
-        onStall = action;
-    }
-
     void add(SourceRecord record, int recordBytes) throws InterruptedException {
         boolean large = recordBytes >= largeRecordBytes;
         if (large && Oversize.leastBytes(record) > maxRecordBytes) {
@@ -128,7 +122,7 @@ public final class Outlet {
     /** Returns once Kafka has acknowledged every record so far. */
     public void drain() throws InterruptedException {
         flush();
-        while (!deliveries.awaitAnswers(count, STALL)) {
+        while (!deliveries.awaitAnswers(count, REPORT_INTERVAL)) {
             LOG.info("Waiting for Kafka to acknowledge all records");
         }
     }
@@ -137,9 +131,7 @@ public final class Outlet {
         count = deliveries.made(batch);
         SourceRecord newest = batch.get(batch.size() - 1);
         last.put(newest.sourcePartition(), Offset.of(newest));
-        while (!batches.offer(new Batch(batch, count, bytes, large), STALL.toMillis(), TimeUnit.MILLISECONDS)) {
-            onStall.run();
-        }
+        batches.put(new Batch(batch, count, bytes, large));
         batch = new ArrayList<>();
         bytes = 0;
     }

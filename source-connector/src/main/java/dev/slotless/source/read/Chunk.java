@@ -8,14 +8,12 @@ import dev.slotless.source.publish.Change;
 import dev.slotless.source.publish.Progress;
 import dev.slotless.source.publish.Progress.Cursor;
 import dev.slotless.source.publish.Publisher;
-import java.sql.Connection;
+import dev.slotless.source.read.ChunkReader.Part;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyOut;
 
 /** The snapshot rows behind one window. They may come from several tables, and are all as of that window's end. */
 final class Chunk {
@@ -23,73 +21,56 @@ final class Chunk {
     /** How many of a table's rows are published by now, and whether that is all. */
     record Result(long rows, boolean finished) {}
 
-    private final Connection connection;
     private final Ledger ledger;
     private final Publisher publisher;
     private final Reporter reporter;
     private final Window window;
-    private final int size;
     private final long micros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
     private long records;
 
-    Chunk(Connection connection, Ledger ledger, Publisher publisher, Reporter reporter, Window window, int size) {
-        this.reporter = reporter;
-        this.connection = connection;
+    Chunk(Ledger ledger, Publisher publisher, Reporter reporter, Window window) {
         this.ledger = ledger;
         this.publisher = publisher;
+        this.reporter = reporter;
         this.window = window;
-        this.size = size;
     }
 
-    Result read(Request request, Scan scan) throws SQLException, InterruptedException {
-        Cursor cursor = publisher.progress().cursor();
-        if (cursor == null
-                || cursor.request() != request.id()
-                || !cursor.columns().equals(scan.order())) {
-            cursor = begin(request, scan);
-        }
-        long rows = cursor.rows();
-        // One row more than fits tells whether the table goes on, so that its last row can be marked as such.
-        long room = Math.max(0, size - records);
-        CopyOut copy = copy(scan.copy(cursor.values(), room + 1));
-        boolean finished = true;
-        for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
-            if (scan.paged() && room-- == 0) {
-                finished = false;
-                continue;
+    Result publish(Part part) throws SQLException, InterruptedException {
+        Request request = part.request();
+        Scan scan = part.scan();
+        Cursor stored = publisher.progress().cursor();
+        Cursor start = stored != null && scan.resumes(request, stored) ? stored : begin(request, scan);
+        long limit = scan.paged() ? part.limit() : Long.MAX_VALUE;
+        long first = records;
+        long found = forEach(part.rows(), scan, (row, bytes) -> {
+            if (records - first < limit) {
+                long rows = start.rows() + records - first + 1;
+                Cursor cursor = new Cursor(request.id(), start.table(), rows, scan.order(), scan.placeOf(row));
+                publisher.addFromSnapshot(change(scan, Operation.READ, row, bytes), at(cursor, scan), rows == 1);
+                reporter.tick();
             }
-            Row row = CopyText.parse(line, scan.layout().columns().size());
-            cursor = new Cursor(request.id(), cursor.table(), ++rows, scan.order(), scan.placeOf(row));
-            publisher.addFromSnapshot(change(scan, Operation.READ, row, line.length), at(cursor, scan), rows == 1);
-            reporter.tick();
-        }
-        return new Result(rows, finished);
+        });
+        return new Result(start.rows() + records - first, found <= limit);
     }
 
     /** Publishes the request's keys as they are now, all in this chunk. Deletes go first, since they free unique values. */
-    long repair(Request request, Scan scan) throws SQLException, InterruptedException {
-        if (scan.layout().key().isEmpty()) {
-            return 0;
-        }
-        KeyScan keys = new KeyScan(scan, request);
-        return publishAll(scan, Operation.DELETE, keys.absent()) + publishAll(scan, Operation.READ, keys.present());
+    long repair(Part part) throws SQLException, InterruptedException {
+        return publishAll(part.absent(), part.scan(), Operation.DELETE)
+                + publishAll(part.rows(), part.scan(), Operation.READ);
     }
 
-    private long publishAll(Scan scan, Operation operation, String statement)
+    private long publishAll(@Nullable HeldRows rows, Scan scan, Operation operation)
             throws SQLException, InterruptedException {
         Progress progress = new Progress(publisher.progress().done(), null);
-        long rows = 0;
-        CopyOut copy = copy(statement);
-        for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
-            Row row = CopyText.parse(line, scan.layout().columns().size());
-            publisher.addFromSnapshot(change(scan, operation, row, line.length), progress, false);
-            rows++;
-        }
-        return rows;
+        return forEach(
+                rows,
+                scan,
+                (row, bytes) -> publisher.addFromSnapshot(change(scan, operation, row, bytes), progress, false));
     }
 
-    private CopyOut copy(String statement) throws SQLException {
-        return connection.unwrap(PGConnection.class).getCopyAPI().copyOut(statement);
+    private static long forEach(@Nullable HeldRows rows, Scan scan, HeldRows.Consumer consumer)
+            throws SQLException, InterruptedException {
+        return rows == null ? 0 : rows.forEach(scan.layout().columns().size(), consumer);
     }
 
     /** Rows without a key cannot be upserted, so theirs always starts with a truncate record. */

@@ -6,6 +6,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /** A task's two connections: one for the log, and one while it takes snapshots. Any thread may drop them. */
 final class Connections {
@@ -35,6 +37,11 @@ final class Connections {
         if (connection == null) {
             connection = database.connect();
             snapshot = connection;
+            // A script is then one message. Between several, the server would wait for the next with no timeout.
+            connection
+                    .unwrap(BaseConnection.class)
+                    .getQueryExecutor()
+                    .setPreferQueryMode(PreferQueryMode.EXTENDED_FOR_PREPARED);
         }
         return connection;
     }
@@ -47,18 +54,13 @@ final class Connections {
         }
     }
 
-    /** Frees a chunk's locks. Its reader meets a closed connection, and starts over as after any outage. */
-    void dropSnapshot() {
-        Database.discard(snapshot);
-    }
-
     void failed(SQLException e) {
         database.failed(e);
     }
 
     void dropAll() {
         Database.discard(log);
-        dropSnapshot();
+        Database.discard(snapshot);
         snapshot = null;
     }
 

@@ -13,7 +13,7 @@ record KeyScan(Scan scan, Request request) {
 
     /** The rows that have one of the keys. */
     String present() {
-        return "COPY (SELECT %s %s AND EXISTS (SELECT %s AND %s)) TO STDOUT"
+        return "SELECT %s %s AND EXISTS (SELECT %s AND %s)"
                 .formatted(
                         each(scan.layout().columns(), KeyScan::own, ", "),
                         scan.from(),
@@ -24,7 +24,7 @@ record KeyScan(Scan scan, Request request) {
     /** The keys that no row has in just that spelling, with null in the other columns. */
     String absent() {
         List<Column> key = key();
-        return "COPY (SELECT %s %s AND NOT EXISTS (SELECT %s AND %s AND ROW(%s)::text = ROW(%s)::text)) TO STDOUT"
+        return "SELECT %s %s AND NOT EXISTS (SELECT %s AND %s AND ROW(%s)::text = ROW(%s)::text)"
                 .formatted(
                         each(scan.layout().columns(), column -> key.contains(column) ? sought(column) : "NULL", ", "),
                         wanted(),

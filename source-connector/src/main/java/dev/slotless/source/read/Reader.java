@@ -74,7 +74,6 @@ public final class Reader implements AutoCloseable {
             Deliveries deliveries,
             SourceMeters meters) {
         Reader reader = new Reader(config, own, stored, outlet, deliveries, meters);
-        outlet.onStall(reader.connections::dropSnapshot);
         reader.thread.setDaemon(true);
         reader.thread.start();
         return reader;

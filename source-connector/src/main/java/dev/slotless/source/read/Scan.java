@@ -7,13 +7,16 @@ import dev.slotless.source.catalog.Layout;
 import dev.slotless.source.catalog.Layouts;
 import dev.slotless.source.catalog.Row;
 import dev.slotless.source.catalog.SnapshotQueue.Request;
+import dev.slotless.source.publish.Progress.Cursor;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLState;
 
 /**
  * How to read one table for a snapshot.
@@ -25,36 +28,44 @@ import org.jspecify.annotations.Nullable;
  */
 record Scan(Layout layout, String from, List<String> order, List<String> operatorSchemas, long estimate) {
 
-    /** Empty if the table no longer has its name. */
-    static Optional<Scan> plan(Connection connection, Layouts layouts, Request request) throws SQLException {
+    /** The rows that fit in some room, their stored size, and whether they are all that is left. */
+    record Size(long rows, long bytes, boolean all) {}
+
+    /** Fails as for an unknown table if its name now belongs to another. */
+    static Scan plan(Connection connection, Layouts layouts, Request request) throws SQLException {
         return Sql.first(
-                connection,
-                """
+                        connection,
+                        """
                 SELECT p.*, pg_get_partition_constraintdef(?::oid) AS bounds
                 FROM slotless.snapshot_plan(?) p WHERE in_place""",
-                row -> {
-                    Layout layout = layouts.get(row.getInt("layout_id"), row.getString("columns"));
-                    boolean keyless = layout.key().isEmpty();
-                    String from = "FROM " + (row.getBoolean("partitioned") ? "" : "ONLY ")
-                            + request.table().quoted() + " AS slotless_row WHERE "
-                            + condition(row.getString("row_filter"));
-                    if (request.partition() != 0 && !keyless) {
-                        // Through the parent, whose grants are the ones that count; the bounds let the planner skip the
-                        // rest.
-                        from += " AND tableoid = " + request.partition() + " AND " + condition(row.getString("bounds"));
-                    }
-                    return new Scan(
-                            layout,
-                            from,
-                            keyless
-                                    ? List.of()
-                                    : List.of((String[])
-                                            row.getArray("order_columns").getArray()),
-                            List.of((String[]) row.getArray("order_schemas").getArray()),
-                            row.getLong("estimate"));
-                },
-                request.partition(),
-                request.tableId());
+                        row -> {
+                            Layout layout = layouts.get(row.getInt("layout_id"), row.getString("columns"));
+                            boolean keyless = layout.key().isEmpty();
+                            String from = "FROM " + (row.getBoolean("partitioned") ? "" : "ONLY ")
+                                    + request.table().quoted() + " AS slotless_row WHERE "
+                                    + condition(row.getString("row_filter"));
+                            if (request.partition() != 0 && !keyless) {
+                                // Through the parent, whose grants are the ones that count; the bounds let the planner
+                                // skip the
+                                // rest.
+                                from += " AND tableoid = " + request.partition() + " AND "
+                                        + condition(row.getString("bounds"));
+                            }
+                            return new Scan(
+                                    layout,
+                                    from,
+                                    keyless
+                                            ? List.of()
+                                            : List.of((String[]) row.getArray("order_columns")
+                                                    .getArray()),
+                                    List.of((String[])
+                                            row.getArray("order_schemas").getArray()),
+                                    row.getLong("estimate"));
+                        },
+                        request.partition(),
+                        request.tableId())
+                .orElseThrow(() ->
+                        new SQLException("another table has taken its name", PSQLState.UNDEFINED_TABLE.getState()));
     }
 
     private static String condition(@Nullable String sql) {
@@ -65,14 +76,45 @@ record Scan(Layout layout, String from, List<String> order, List<String> operato
         return !order.isEmpty();
     }
 
-    /** COPY gives each value's own text, as the triggers do, and one row at a time, however large they are. */
-    String copy(List<String> after, long limit) {
-        String select = "SELECT "
-                + list(layout.columns().stream().map(Layout.Column::name).toList()) + " " + from;
-        if (paged()) {
-            select += (after.isEmpty() ? "" : " AND " + beyond(after)) + " ORDER BY " + list(order) + " LIMIT " + limit;
+    boolean resumes(Request request, Cursor cursor) {
+        return cursor.request() == request.id() && cursor.columns().equals(order);
+    }
+
+    /** The key that a request goes on behind. It is empty at the start. */
+    List<String> after(Request request, @Nullable Cursor cursor) {
+        return cursor != null && resumes(request, cursor) ? cursor.values() : List.of();
+    }
+
+    /** A query for the next rows, or for all if the scan is not paged. */
+    String rows(List<String> after, long limit) {
+        return select(list(names()), after) + (paged() ? " LIMIT " + limit : "");
+    }
+
+    /** It reads no large value. A row fits if it begins within the bytes. */
+    Size measure(Connection connection, List<String> after, long rows, long bytes) throws SQLException {
+        String size = names().stream()
+                .map(name -> " + coalesce(pg_column_size(" + Sql.identifier(name) + "), 0)")
+                .collect(joining("", "0::bigint", " AS slotless_size"));
+        String query = """
+                SELECT least(count(*) FILTER (WHERE total - size < %s), %s), max(total), count(*)
+                FROM (SELECT size, sum(size::float8) OVER (ROWS UNBOUNDED PRECEDING)::bigint AS total
+                      FROM (%s LIMIT %s) AS sizes (size)) AS totals""".formatted(bytes, rows, select(size, after), rows + 1);
+        // Not a prepared statement, since a row filter may hold a question mark.
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            ResultSet row = statement.executeQuery(query);
+            row.next();
+            return new Size(row.getLong(1), row.getLong(2), row.getLong(1) == row.getLong(3));
         }
-        return "COPY (" + select + ") TO STDOUT";
+    }
+
+    private String select(String columns, List<String> after) {
+        return "SELECT " + columns + " " + from + (after.isEmpty() ? "" : " AND " + beyond(after))
+                + (paged() ? " ORDER BY " + list(order) : "");
+    }
+
+    private List<String> names() {
+        return layout.columns().stream().map(Layout.Column::name).toList();
     }
 
     List<String> placeOf(Row row) {

@@ -94,7 +94,7 @@ final class Session {
         handovers = new Handovers(connection, start, publisher, outlet);
         EventPages pages = new EventPages(connection, readerId, layouts, config, meters.pages);
         windows = new WindowReader(pages, ledger, watcher, snapshots, publisher, reporter, config.skippedOperations());
-        snapshotter = new Snapshotter(ledger, windows, layouts, publisher, reporter, config.snapshotFetchSize());
+        snapshotter = new Snapshotter(ledger, windows, new ChunkReader(layouts, config), publisher, reporter);
         streams = config.snapshotMode() != SnapshotMode.INITIAL_ONLY;
         heartbeatInterval = config.heartbeatInterval();
         idle = new Backoff(1, config.pollIntervalMillis());
@@ -128,7 +128,7 @@ final class Session {
             }
             look();
         }
-        // A backlog goes first, so that a chunk never holds its locks behind one.
+        // A backlog goes first, so that the server does not keep a chunk while one is published.
         boolean follows = streams || !owed.isEmpty() || !transfers.isEmpty();
         Optional<Window> next = follows ? ledger.next(window, null) : Optional.empty();
         if (next.isPresent()) {
