@@ -6,7 +6,6 @@ import dev.slotless.cli.pipeline.PipelineOptions;
 import dev.slotless.cli.pipeline.Session;
 import dev.slotless.cli.terminal.CommandFailure;
 import dev.slotless.cli.terminal.Output;
-import dev.slotless.cli.terminal.Pause;
 import dev.slotless.cli.terminal.Seconds;
 import dev.slotless.cli.verify.Patience;
 import dev.slotless.cli.verify.Report;
@@ -88,7 +87,7 @@ public final class CutoverCommand implements Callable<Integer> {
 
     private List<String> watch(Writes writes) {
         return output.progress().step("Watching the source for writes", () -> {
-            Pause.of(quiet);
+            writes.watch(quiet);
             return writes.found();
         });
     }

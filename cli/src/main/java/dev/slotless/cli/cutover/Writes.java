@@ -3,11 +3,16 @@ package dev.slotless.cli.cutover;
 import dev.slotless.cli.pipeline.Mark;
 import dev.slotless.cli.pipeline.Pipeline;
 import dev.slotless.cli.pipeline.Session;
+import dev.slotless.cli.terminal.Pause;
+import dev.slotless.jdbc.Deadline;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Tells whether the captured tables have been written to since it was made. */
 final class Writes implements AutoCloseable {
+    private static final Duration INTERVAL = Duration.ofMillis(100);
+
     private static final String TABLES = """
             WITH tables AS (
                 SELECT t.table_id, t.relation, t.schema_name || '.' || t.table_name AS name, s.state
@@ -44,7 +49,15 @@ final class Writes implements AutoCloseable {
             List<String> found = new ArrayList<>(source.list(UNWATCHED, row -> row.getString(1), pipeline.source()));
             found.addAll(source.list(OPEN, row -> row.getString(1), pipeline.source()));
             found.addAll(source.list(COMMITTED, row -> row.getString(1), pipeline.source(), mark.snapshot()));
+            mark.confirm();
             return found;
+        }
+    }
+
+    /** Lets time pass, and keeps the mark's session meanwhile. */
+    void watch(Duration time) {
+        for (Deadline end = Deadline.in(time); !end.passed(); mark.confirm()) {
+            Pause.of(INTERVAL);
         }
     }
 

@@ -17,6 +17,11 @@ public final class Mark implements AutoCloseable {
         return snapshot;
     }
 
+    /** Throws if the server has ended the session, after which events may have been pruned. */
+    public void confirm() {
+        session.script("SELECT 1");
+    }
+
     @Override
     public void close() {
         session.close();

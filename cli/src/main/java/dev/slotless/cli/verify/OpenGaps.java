@@ -56,6 +56,7 @@ final class OpenGaps {
                 Session destination = pipeline.openDestination()) {
             List<Optional<String>> tables = inSource(source);
             List<Gap> partitions = inSink(destination);
+            destination.commit();
             if (!tables.isEmpty() || !partitions.isEmpty()) {
                 progress.line("Going on past " + Words.count(tables.size() + partitions.size(), "gap"));
                 passInSink(destination);
@@ -63,7 +64,6 @@ final class OpenGaps {
                 restart(pipeline.source());
                 restart(pipeline.sink());
             }
-            destination.commit();
             passedAt = destination.text("SELECT clock_timestamp()::text");
         }
     }
@@ -75,8 +75,8 @@ final class OpenGaps {
                     Gap.suspected(new TopicPartition("all", 0), "A repair has gone past a gap, and has not finished");
             destination.run(connection -> table.record(connection, standIn));
             destination.execute(ACKNOWLEDGE + "cause <> 'suspected'", pipeline.sink());
-            destination.commit();
         }
+        destination.commit();
     }
 
     private void passInSource(Session source, List<Optional<String>> tables, List<Gap> partitions) {

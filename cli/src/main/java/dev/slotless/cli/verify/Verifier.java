@@ -71,7 +71,7 @@ public final class Verifier {
         Views opened;
         try (Mark mark = new Mark(pipeline)) {
             outcome = obstacle == null ? catchUp.to(mark.snapshot()) : new Outcome(obstacle, 0);
-            opened = Views.open(pipeline, group, mark.snapshot());
+            opened = Views.open(pipeline, group, mark);
         }
         List<Route> again = new ArrayList<>();
         try (Views views = opened) {

@@ -1,13 +1,20 @@
 package dev.slotless.cli.verify;
 
-import static java.util.stream.Collectors.joining;
-
+import dev.slotless.cli.pipeline.Mark;
 import dev.slotless.cli.pipeline.Pipeline;
 import dev.slotless.cli.pipeline.Session;
+import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.Pause;
 import dev.slotless.cli.verify.Hashes.Method;
+import dev.slotless.jdbc.Deadline;
+import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * One snapshot of each database. The destination's holds all that was committed before a mark, and the source's is taken
@@ -19,9 +26,10 @@ record Views(Session source, Session destination, Method method, String mark) im
     private static final String BEGIN =
             "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY;" + Sql.PIN_TEXT_FORMS + """
             ; SET LOCAL standard_conforming_strings = on; SET LOCAL row_security = off; SET LOCAL jit = off;
-            SET LOCAL work_mem = '32MB'; SET LOCAL lock_timeout = '30s';
-            SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
+            SET LOCAL work_mem = '32MB'; SET LOCAL statement_timeout = 0;
             """;
+
+    private static final Duration RETRY = Duration.ofMillis(200);
 
     /** What changes rows without naming their keys, and what the connector has yet to answer with a snapshot. */
     private static final String UNSETTLED = """
@@ -33,28 +41,61 @@ record Views(Session source, Session destination, Method method, String mark) im
             FROM slotless.cdc_tables t JOIN slotless.cdc_subscriptions s USING (table_id) JOIN slotless.cdc_readers r USING (reader_id)
             WHERE t.table_id = ? AND r.connector_name = ?""";
 
-    static Views open(Pipeline pipeline, List<Route> routes, String mark) {
+    static Views open(Pipeline pipeline, List<Route> routes, Mark mark) {
         Session destination = pipeline.openDestination();
         Session source = pipeline.openSource();
         Method method = Method.agreedBy(source, destination);
-        List<TableName> present = routes.stream()
+        List<TableName> theirs = routes.stream()
                 .map(Route::destination)
                 .filter(table -> destination.has(table.quoted()))
                 .toList();
-        begin(destination, present);
-        begin(source, routes.stream().map(Route::source).toList());
+        List<TableName> ours = routes.stream().map(Route::source).toList();
+        int wait = pipeline.sourceConfig().lockTimeoutMillis();
+        Deadline giveUp = Deadline.in(Session.LOCK_PATIENCE);
+        List.of(source, destination).forEach(Session::commit);
+        // The locks that it has are given back while it waits for another.
+        while (true) {
+            Optional<String> locked = begin(destination, theirs, wait)
+                    .map(table -> table + " in the destination")
+                    .or(() -> begin(source, ours, wait).map(table -> table + " in the source"));
+            if (locked.isEmpty()) {
+                break;
+            }
+            List.of(source, destination).forEach(session -> session.script("ROLLBACK"));
+            if (giveUp.passed()) {
+                throw CommandFailure.couldNotCheck("Another session has kept " + locked.get() + " locked for "
+                        + Session.LOCK_PATIENCE.toSeconds() + " seconds. Try again once it has finished.");
+            }
+            Pause.of(RETRY);
+        }
         // Takes over from the mark, because an older snapshot does not survive the pruning of the log.
         source.script("SELECT slotless.hold_pruning()");
-        return new Views(source, destination, method, mark);
+        mark.confirm();
+        return new Views(source, destination, method, mark.snapshot());
     }
 
-    private static void begin(Session session, List<TableName> tables) {
-        session.commit();
-        session.script(BEGIN
-                + tables.stream()
-                        .map(table -> "LOCK TABLE " + table.quoted() + " IN ACCESS SHARE MODE;")
-                        .collect(joining())
-                + "SELECT 1");
+    /** Returns a table whose lock it did not get, if any. */
+    private static Optional<TableName> begin(Session session, List<TableName> tables, int waitMillis) {
+        session.script(BEGIN + "SET LOCAL lock_timeout = " + waitMillis);
+        for (TableName table : tables) {
+            if (!session.with(connection -> tryLock(connection, table))) {
+                return Optional.of(table);
+            }
+        }
+        session.script("SET LOCAL lock_timeout = " + Session.LOCK_PATIENCE.toMillis() + "; SELECT 1");
+        return Optional.empty();
+    }
+
+    private static boolean tryLock(Connection connection, TableName table) throws SQLException {
+        try {
+            Sql.script(connection, "LOCK TABLE " + table.quoted() + " IN ACCESS SHARE MODE");
+            return true;
+        } catch (SQLException e) {
+            if (Failure.of(e) == Failure.CONTENTION) {
+                return false;
+            }
+            throw e;
+        }
     }
 
     /** The text of a regclass and its kin depends on the path, by which the sink's own tables are no longer found. */
