@@ -28,6 +28,11 @@ public final class Provenance {
         return marks != null && Mark.parse(marks).contains(Mark.TRANSACTIONAL);
     }
 
+    /** See {@link Source#OMITTED}. */
+    public boolean omitsValues() {
+        return field(source, Source.OMITTED) != null;
+    }
+
     /** When the source made the change, since the epoch. */
     public OptionalLong millis() {
         return field(source, Envelope.TS_MS) instanceof Long millis ? OptionalLong.of(millis) : OptionalLong.empty();

@@ -93,8 +93,27 @@ final class GapGuard implements AutoCloseable {
             store(gaps, unnamed);
         }
         trails.forEach((partition, trail) -> trail.examined(mayBeCompaction(trail, logs.get(partition))));
+        checkOmittedValues(records);
         if (round) {
             nextRound = Deadline.in(ROUND);
+        }
+    }
+
+    /** Compaction is harmless only while each record holds its whole row. */
+    private void checkOmittedValues(List<SinkRecord> records) throws SQLException {
+        for (SinkRecord record : records) {
+            if (!new Provenance(record.value()).omitsValues()) {
+                continue;
+            }
+            TopicPartition partition = Assignment.partitionOf(record);
+            if (assignment.trail(partition).isUnsure() && !suspected.contains(partition)) {
+                giveWay.run();
+                String evidence = "Its records omit unchanged values, and compaction may have removed the ones that"
+                        + " changed them. Set the source's large.values=always or stop compacting the topic, and run"
+                        + " slotless verify --repair";
+                store(List.of(Gap.suspected(partition, evidence)), Map.of());
+                return;
+            }
         }
     }
 

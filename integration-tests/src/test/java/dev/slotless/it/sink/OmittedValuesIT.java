@@ -9,6 +9,7 @@ import static dev.slotless.record.Mark.WINDOW_END;
 import static dev.slotless.value.Placeholder.DEFAULT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.slotless.it.harness.Stack;
 import dev.slotless.record.Mark;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -182,6 +184,33 @@ class OmittedValuesIT extends SinkTestBase {
                         error -> assertThat(error).contains("offset 4", "At fault is column \"v\""),
                         error -> assertThat(error).contains("offset 5", "has no key"),
                         error -> assertThat(error).contains("offset 6", "'renamed', which its row lacks"));
+    }
+
+    @Test
+    void aValueThatCompactionMayHaveRemovedIsRecordedAsAGap() {
+        destination.execute(TABLE, "INSERT INTO t VALUES (1, 0, 'old', NULL)");
+        Feed feed = feed(1).create(2, 0, "a2", null).update(row(1, 0, "old", null), row(1, 1, "new", null));
+        touch(feed, 1, 2).create(3, 0, "a3", null);
+        String compacted = pipeline.name() + ".compacted";
+        Stack.topics()
+                .create(
+                        compacted,
+                        1,
+                        Map.of("cleanup.policy", "compact", "segment.ms", "1", "min.cleanable.dirty.ratio", "0"));
+        // A segment each, so the cleaner sees all but the last.
+        long time = System.currentTimeMillis() - 60_000;
+        Stack.topics()
+                .read(feed.topic())
+                .forEach(record -> pipeline.produce(new ProducerRecord<>(
+                        compacted, 0, time + 100 * record.offset(), record.key(), record.value())));
+        pipeline.await(() -> assertThat(pipeline.records(compacted)).hasSize(3));
+
+        pipeline.startSink(Map.of(
+                "topics", compacted, "kafka.bootstrap.servers", Stack.kafka().bootstrapServers()));
+
+        pipeline.awaitRows(ROWS, "1|2", "2|0", "3|0");
+        assertThat(destination.value("SELECT cause, detail FROM cdc_gaps"))
+                .startsWith("suspected|Its records omit unchanged values");
     }
 
     @Test
