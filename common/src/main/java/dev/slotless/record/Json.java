@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Small JSON documents as maps, lists and scalars, which spares the plugin archives a data binder. */
 public final class Json {
     /** Accepts strings as long as PostgreSQL's. */
-    public static final JsonFactory FACTORY = JsonFactory.builder()
+    private static final JsonFactory FACTORY = JsonFactory.builder()
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxStringLength(Integer.MAX_VALUE)
                     .build())

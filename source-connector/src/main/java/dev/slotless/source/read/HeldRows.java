@@ -41,9 +41,9 @@ final class HeldRows {
             try (Statement statement = connection.createStatement();
                     ResultSet rows = statement.executeQuery("FETCH " + FETCH + " FROM " + name)) {
                 for (fetched = 0; rows.next(); fetched++) {
-                    byte[] text = rows.getBytes(1);
+                    String text = rows.getString(1);
                     if (text != null) {
-                        consumer.accept(RowText.parse(text, columns), text.length);
+                        consumer.accept(new Row(RecordText.parse(text, columns)), text.length());
                         count++;
                     }
                 }

@@ -1,18 +1,15 @@
 package dev.slotless.source.read;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import com.code_intelligence.jazzer.mutation.annotation.NotNull;
-import dev.slotless.source.catalog.Row;
 import java.util.Arrays;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The oracle writes rows by the rules of {@code record_out}. */
-class RowTextFuzzTest {
+class RecordTextFuzzTest {
     @ValueSource(
             strings = {
                 "(1,,\"a\"\"b\\\\,\")",
@@ -29,13 +26,13 @@ class RowTextFuzzTest {
         String[] values = Arrays.stream(text.split("\\|", -1))
                 .map(part -> part.equals("~") ? null : part)
                 .toArray(String[]::new);
-        String written = Arrays.stream(values).map(RowTextFuzzTest::field).collect(joining(",", "(", ")"));
-        assertThat(RowText.parse(written.getBytes(UTF_8), values.length)).isEqualTo(new Row(values));
+        String written = Arrays.stream(values).map(RecordTextFuzzTest::field).collect(joining(",", "(", ")"));
+        assertThat(RecordText.parse(written, values.length)).isEqualTo(values);
 
         try {
-            RowText.parse(text.getBytes(UTF_8), 3);
-        } catch (ConnectException refused) {
-            assertThat(refused).hasMessageContaining("3 columns");
+            RecordText.parse(text, 3);
+        } catch (IllegalArgumentException refused) {
+            assertThat(refused).hasMessage("Not the text of a row with these columns");
             return;
         }
         String field = "(\"([^\"\\\\]|\"\"|\\\\.)*+\"|(?!\")[^,]*)";
