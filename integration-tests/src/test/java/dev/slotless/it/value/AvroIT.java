@@ -6,6 +6,7 @@ import dev.slotless.cluster.LocalRegistry;
 import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.value.Placeholder;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +66,25 @@ class AvroIT {
                         "DELETE FROM " + table + " WHERE \"the key\" = 1");
 
         pipeline.awaitEqual(table);
+    }
+
+    @Test
+    void anOmittedValueIsKeptUnderAnAdjustedName() {
+        pipeline.both("CREATE TABLE t (id int PRIMARY KEY, n int, \"the body\" text NOT NULL, \"a note\" text)");
+        pipeline.source()
+                .execute("INSERT INTO t SELECT 1, 0, string_agg(md5(i::text), '') FROM generate_series(1, 200) i");
+        Map<String, String> settings = avro();
+        settings.put("field.name.adjustment.mode", "avro");
+        settings.put("schema.name.adjustment.mode", "avro");
+        settings.put("large.values", "changed");
+        pipeline.startSource(settings);
+        pipeline.startSink(avro());
+        pipeline.awaitEqual("t");
+
+        pipeline.source().execute("UPDATE t SET n = 1, \"a note\" = '" + Placeholder.DEFAULT + "'");
+
+        pipeline.awaitEqual("t");
+        assertThat(Stack.topics().read(pipeline.topic("t")).get(1).value()).hasSizeLessThan(2000);
     }
 
     private static Map<String, String> avro() {

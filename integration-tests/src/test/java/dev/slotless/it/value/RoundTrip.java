@@ -79,7 +79,8 @@ final class RoundTrip {
             Sql.script(connection, Sql.PIN_TEXT_FORMS);
             Sql.script(connection, "INSERT INTO sample (" + column.name() + ") VALUES (" + expression + ")");
             String sent = select(column.name() + "::text");
-            String logged = select("CASE WHEN num_nulls(%1$s) = 0 THEN format('%%s', %1$s) END".formatted(column.name()));
+            String logged =
+                    select("CASE WHEN num_nulls(%1$s) = 0 THEN format('%%s', %1$s) END".formatted(column.name()));
 
             ColumnCodec codec = ColumnCodec.of(column.type(), optional, mode);
             Encoded encoded = codec.encode(logged);
