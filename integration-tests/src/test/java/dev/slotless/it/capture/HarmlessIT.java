@@ -10,6 +10,7 @@ import java.io.StringReader;
 import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
@@ -71,6 +72,32 @@ class HarmlessIT {
         assertThatThrownBy(() -> app.rows("SELECT * FROM slotless.cdc_events")).hasMessageContaining("permission");
         assertThatThrownBy(() -> app.rows("SELECT slotless.log_1('INSERT', NULL, NULL, NULL::t)"))
                 .hasMessageContaining("permission");
+    }
+
+    @Test
+    void aWriterWithAShortLockTimeoutOutlastsTheWaitForTriggers() throws Exception {
+        db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+        CompletableFuture<Void> install;
+        try (Connection open = db.connect();
+                Connection writer = db.connect()) {
+            Sql.script(open, "BEGIN; INSERT INTO t VALUES (0)");
+            install =
+                    CompletableFuture.runAsync(() -> DbaScript.install(db, Map.of()), task -> new Thread(task).start());
+
+            // The server watches, since the wait is too short for a client to see.
+            Sql.script(writer, """
+                    SET lock_timeout = 150; SET statement_timeout = '60s';
+                    DO $$ BEGIN
+                        WHILE NOT EXISTS (SELECT FROM pg_locks WHERE relation = 't'::regclass AND NOT granted) LOOP
+                            PERFORM pg_sleep(0.002);
+                        END LOOP;
+                        INSERT INTO t VALUES (1);
+                    END $$""");
+        }
+        install.join();
+        db.execute("INSERT INTO t VALUES (2)");
+
+        assertThat(events("record_id")).containsExactly("INSERT|2");
     }
 
     @Test

@@ -35,6 +35,17 @@ class FrozenWorkerIT {
     }
 
     @Test
+    void whileItAddsTriggers() throws SQLException {
+        pipeline.both("CREATE TABLE t (id int PRIMARY KEY)");
+        db.execute(Gate.PASS);
+        db.asSuperuser().execute("""
+                CREATE FUNCTION wait() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN PERFORM public.pass(true); END';
+                CREATE EVENT TRIGGER wait ON ddl_command_end WHEN TAG IN ('CREATE TRIGGER') EXECUTE FUNCTION wait()""");
+
+        whileFrozen(Map.of(), "INSERT INTO t VALUES (1)");
+    }
+
+    @Test
     void betweenTwoStatementsOfAChunk() throws SQLException {
         pipeline.both("CREATE TABLE t (id int PRIMARY KEY)");
         db.execute(Gate.PASS, "INSERT INTO t VALUES (1), (2)");
