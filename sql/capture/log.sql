@@ -16,14 +16,12 @@
 -- A small row of plain types cannot fail, so it is logged without a subtransaction of its own and with few settings.
 CREATE OR REPLACE FUNCTION slotless.log_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
 BEGIN
-    -- The row filter has left the row out; or the type has another OID, so this is a restored dump that nobody reads.
-    IF p_operation IS NULL OR pg_typeof(p_new)::oid <> {{row_type}} THEN
-        RETURN false;
-    ELSIF NOT (has_table_privilege(session_user, {{relation}}::oid, 'INSERT, UPDATE, DELETE')
-               OR slotless.has_written({{relation}}, p_partition)) THEN
-        RAISE insufficient_privilege USING MESSAGE = 'Only the triggers of a table may log its changes';
-    END IF;
+    -- One expression, since each is prepared again in every transaction.
     RETURN CASE
+        -- The row filter has left the row out; or the type has another OID, so this is a restored dump that nobody reads.
+        WHEN p_operation IS NULL OR pg_typeof(p_new)::oid <> {{row_type}} THEN false
+        WHEN NOT (slotless.may_write({{relation}}::regclass) OR slotless.has_written({{relation}}, p_partition))
+        THEN slotless.refuse_call()
         WHEN {{has_plain_types}} AND slotless.columns_of({{relation}}::regclass, '{}') = {{columns}}
              AND p_operation IN ('INSERT', 'UPDATE', 'DELETE')
              AND greatest(pg_column_size(p_old), pg_column_size(p_new)) <= slotless.large_value_bytes()

@@ -1,8 +1,14 @@
 -- The checks that keep the capture functions, which run as their installer, from lending that role's rights to others.
 
--- Whether this session has changed a table, or one of its partitions. Any role with USAGE on our schema can call
--- slotless.log_<table_id> by name, and PostgreSQL's own counters tell that from a write through a view, a cascade or
--- another role.
+-- Any role with USAGE on our schema can call slotless.log_<table_id> by name. One that may write to the table gains
+-- nothing by that. IMMUTABLE for the same reason as slotless.columns_of: GRANT and REVOKE renew the plan too.
+CREATE OR REPLACE FUNCTION slotless.may_write(p_relation regclass) RETURNS boolean
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT has_table_privilege(session_user, p_relation, 'INSERT, UPDATE, DELETE')
+$$;
+
+-- Whether this session has changed a table, or one of its partitions. For any other role, PostgreSQL's own counters
+-- tell a call by name from a write through a view, a cascade or SET ROLE.
 CREATE OR REPLACE FUNCTION slotless.has_written(p_relation oid, p_partition oid) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -20,6 +26,12 @@ BEGIN
     -- A MOVE names no partition, and follows the events of its two halves.
     RETURN p_partition IS NULL AND EXISTS (SELECT FROM pg_partitioned_table WHERE partrelid = p_relation)
            AND EXISTS (SELECT FROM slotless.segments() WHERE pg_stat_get_xact_tuples_inserted(relation) > 0);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION slotless.refuse_call() RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE insufficient_privilege USING MESSAGE = 'Only the triggers of a table may log its changes';
 END
 $$;
 

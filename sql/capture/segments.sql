@@ -69,17 +69,17 @@ BEGIN
     END;
     -- A partitioned table would route the row for us, at a tenth of the trigger's time.
     CASE pg_sequence_last_value('slotless.current_segment')
+    WHEN 1 THEN
+        INSERT INTO slotless.cdc_events_1 VALUES (v_id, pg_current_xact_id(), clock_timestamp(), p_table_id, p_layout_id,
+                                                  p_partition, p_operation, p_old, p_new, p_unchanged, p_columns);
     WHEN 2 THEN
         INSERT INTO slotless.cdc_events_2 VALUES (v_id, pg_current_xact_id(), clock_timestamp(), p_table_id, p_layout_id,
                                                   p_partition, p_operation, p_old, p_new, p_unchanged, p_columns);
     WHEN 3 THEN
         INSERT INTO slotless.cdc_events_3 VALUES (v_id, pg_current_xact_id(), clock_timestamp(), p_table_id, p_layout_id,
                                                   p_partition, p_operation, p_old, p_new, p_unchanged, p_columns);
-    WHEN 4 THEN
-        INSERT INTO slotless.cdc_events_4 VALUES (v_id, pg_current_xact_id(), clock_timestamp(), p_table_id, p_layout_id,
-                                                  p_partition, p_operation, p_old, p_new, p_unchanged, p_columns);
     ELSE
-        INSERT INTO slotless.cdc_events_1 VALUES (v_id, pg_current_xact_id(), clock_timestamp(), p_table_id, p_layout_id,
+        INSERT INTO slotless.cdc_events_4 VALUES (v_id, pg_current_xact_id(), clock_timestamp(), p_table_id, p_layout_id,
                                                   p_partition, p_operation, p_old, p_new, p_unchanged, p_columns);
     END CASE;
     RETURN false;

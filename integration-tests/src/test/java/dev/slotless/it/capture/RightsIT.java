@@ -6,6 +6,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.jdbc.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -117,6 +120,21 @@ class RightsIT {
 
         assertNothingRanAsSuperuser();
         assertThat(operations()).containsExactly("ERROR");
+    }
+
+    @Test
+    void aRevokeReachesASessionThatHasAlreadyLogged() throws SQLException {
+        install(Map.of());
+        TestDatabase former = owner.asNewRole();
+        owner.asSuperuser()
+                .execute("GRANT USAGE ON SCHEMA slotless TO %1$s; GRANT INSERT ON t TO %1$s".formatted(former.user()));
+        String call = "SELECT slotless.log_1('INSERT', 't1'::regclass, ROW(1, 'a')::t, ROW(1, 'a')::t)";
+        try (Connection session = former.connect()) {
+            Sql.script(session, call);
+            owner.execute("REVOKE INSERT ON t FROM " + former.user());
+
+            assertThatThrownBy(() -> Sql.script(session, call)).hasMessageContaining("Only the triggers");
+        }
     }
 
     @Test
