@@ -64,10 +64,10 @@ record Lineup(List<Entry> entries, List<Target> targets) {
     }
 
     static Lineup trigger() {
-        Entry ours = new Entry(Contender.SLOTLESS, 30_000, 7);
-        Entry release = new Entry(Contender.RELEASE, 30_000, 7);
-        Entry plain = new Entry(Contender.PLAIN_TRIGGER, 30_000, 7);
-        Entry bare = new Entry(Contender.NO_TRIGGER, 30_000, 7);
+        Entry ours = new Entry(Contender.SLOTLESS, 10_000, 51);
+        Entry release = new Entry(Contender.RELEASE, 10_000, 51);
+        Entry plain = new Entry(Contender.PLAIN_TRIGGER, 10_000, 51);
+        Entry bare = new Entry(Contender.NO_TRIGGER, 10_000, 51);
         return new Lineup(
                 List.of(ours, release, plain, bare),
                 List.of(

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** The samples of one measure. */
 final class Results {
@@ -30,10 +31,30 @@ final class Results {
                 : OptionalDouble.empty();
     }
 
+    /** The machine's speed drifts, so where both ran in every round this is the median of the rounds' ratios. */
+    OptionalDouble ratio(Entry subject, Entry yardstick, Figure figure) {
+        if (!samples.containsKey(subject) || !samples.containsKey(yardstick)) {
+            return OptionalDouble.empty();
+        }
+        List<Double> above = values(subject, figure);
+        List<Double> below = values(yardstick, figure);
+        return OptionalDouble.of(
+                above.size() == below.size()
+                        ? new Spread(IntStream.range(0, above.size())
+                                        .mapToObj(i -> above.get(i) / below.get(i))
+                                        .toList())
+                                .median()
+                        : new Spread(above).median() / new Spread(below).median());
+    }
+
     private Spread spread(Entry entry, Figure figure) {
-        return new Spread(requireNonNull(samples.get(entry)).stream()
+        return new Spread(values(entry, figure));
+    }
+
+    private List<Double> values(Entry entry, Figure figure) {
+        return requireNonNull(samples.get(entry)).stream()
                 .map(sample -> requireNonNull(sample.figures().get(figure)))
-                .toList());
+                .toList();
     }
 
     String table() {

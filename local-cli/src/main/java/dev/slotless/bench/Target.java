@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
-/** A median, or the ratio of two, and the bounds that it is meant to keep. */
+/** A median or a ratio, and the bounds that it is meant to keep. */
 record Target(
         String label,
         Figure figure,
@@ -34,12 +34,12 @@ record Target(
 
     /** The label, the value, the bound and the verdict, unless a contender that it needs has not run. */
     Optional<List<String>> judge(Results results) {
-        OptionalDouble above = results.median(subject, figure);
-        OptionalDouble below = yardstick == null ? OptionalDouble.of(1) : results.median(yardstick, figure);
-        if (above.isEmpty() || below.isEmpty()) {
+        OptionalDouble found =
+                yardstick == null ? results.median(subject, figure) : results.ratio(subject, yardstick, figure);
+        if (found.isEmpty()) {
             return Optional.empty();
         }
-        double value = above.getAsDouble() / below.getAsDouble();
+        double value = found.getAsDouble();
         String bound = least > 0 ? "at least " + format(least) : Double.isFinite(most) ? "at most " + format(most) : "";
         String verdict = bound.isEmpty() ? "" : value >= least && value <= most ? "met" : "MISSED";
         return Optional.of(List.of(label, format(value), bound, verdict));

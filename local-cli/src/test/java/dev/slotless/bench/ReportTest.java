@@ -48,6 +48,15 @@ class ReportTest {
     }
 
     @Test
+    void contendersThatTookTurnsAreComparedRoundByRound() {
+        add(Measure.TRIGGER, Contender.SLOTLESS, Figure.BULK, 8, 16, 16);
+        add(Measure.TRIGGER, Contender.RELEASE, Figure.BULK, 10, 10, 20);
+        List<Entry> entries = Measure.TRIGGER.lineup.entries();
+
+        assertThat(results.ratio(entries.get(0), entries.get(1), Figure.BULK)).hasValue(0.8);
+    }
+
+    @Test
     void anUpperBoundIsMissedFromAbove() {
         Entry entry = new Entry(Contender.SLOTLESS, 1, 1);
         results.add(entry, new Sample("1 s", Map.of(Figure.WRITES, 1.0)));
