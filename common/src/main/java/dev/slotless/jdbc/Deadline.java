@@ -2,11 +2,11 @@ package dev.slotless.jdbc;
 
 import java.time.Duration;
 
-/** A moment on the monotonic clock. */
-public record Deadline(long nanos) {
+/** A moment on a monotonic clock. */
+public record Deadline(Ticker ticker, long nanos) {
 
     public static Deadline in(Duration wait) {
-        return new Deadline(System.nanoTime() + wait.toNanos());
+        return Ticker.SYSTEM.in(wait);
     }
 
     public boolean passed() {
@@ -14,6 +14,6 @@ public record Deadline(long nanos) {
     }
 
     public long remainingMillis() {
-        return Duration.ofNanos(nanos - System.nanoTime()).toMillis();
+        return Duration.ofNanos(nanos - ticker.nanos()).toMillis();
     }
 }
