@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -30,7 +30,7 @@ public final class ConnectorFile {
         JsonNode document = parse(file);
         JsonNode settings = document.has("config") ? document.get("config") : document;
         if (!settings.isObject() || settings.isEmpty()) {
-            throw new CommandFailure(
+            throw new CommandFailedException(
                     file + " holds no connector settings. Expected {\"name\": ..., \"config\": {...}}.");
         }
         Map<String, String> config = new LinkedHashMap<>();
@@ -40,7 +40,7 @@ public final class ConnectorFile {
         for (Map.Entry<String, JsonNode> setting : settings.properties()) {
             JsonNode value = setting.getValue();
             if (value.isContainerNode()) {
-                throw new CommandFailure(file + ": " + setting.getKey()
+                throw new CommandFailedException(file + ": " + setting.getKey()
                         + " must be a string. Write a list as one string, separated by commas.");
             }
             if (!value.isNull()) {
@@ -48,7 +48,8 @@ public final class ConnectorFile {
             }
         }
         if (config.getOrDefault("name", "").isBlank()) {
-            throw new CommandFailure(file + " has no \"name\". Add the name that the connector has in Connect.");
+            throw new CommandFailedException(
+                    file + " has no \"name\". Add the name that the connector has in Connect.");
         }
         return config;
     }
@@ -60,13 +61,13 @@ public final class ConnectorFile {
         } catch (JsonProcessingException e) {
             JsonLocation at = e.getLocation();
             String place = at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
-            throw new CommandFailure(file + " is not valid JSON" + place + ". " + remedy(e));
+            throw new CommandFailedException(file + " is not valid JSON" + place + ". " + remedy(e));
         } catch (NoSuchFileException e) {
-            throw new CommandFailure(file + " does not exist.");
+            throw new CommandFailedException(file + " does not exist.");
         } catch (AccessDeniedException e) {
-            throw new CommandFailure(file + " cannot be read: permission denied.");
+            throw new CommandFailedException(file + " cannot be read: permission denied.");
         } catch (IOException e) {
-            throw new CommandFailure(file + " cannot be read: " + e.getMessage());
+            throw new CommandFailedException(file + " cannot be read: " + e.getMessage());
         }
     }
 

@@ -2,7 +2,7 @@ package dev.slotless.cli;
 
 import dev.slotless.cli.cutover.CutoverCommand;
 import dev.slotless.cli.status.StatusCommand;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.verify.VerifyCommand;
 import dev.slotless.config.Version;
 import java.io.FileDescriptor;
@@ -51,17 +51,17 @@ public final class Slotless {
         command.getErr()
                 .println("slotless: " + e.getMessage() + " (see "
                         + command.getCommandSpec().qualifiedName() + " --help)");
-        return CommandFailure.COULD_NOT_CHECK;
+        return CommandFailedException.COULD_NOT_CHECK;
     }
 
     /** Only a bug deserves a stack trace. */
     private static int report(Exception e, CommandLine command, ParseResult parsed) {
-        if (e instanceof CommandFailure failure) {
+        if (e instanceof CommandFailedException failure) {
             command.getErr().println("slotless: " + e.getMessage());
             return failure.exitCode();
         }
         e.printStackTrace(command.getErr());
-        return CommandFailure.COULD_NOT_CHECK;
+        return CommandFailedException.COULD_NOT_CHECK;
     }
 
     static final class Release implements CommandLine.IVersionProvider {

@@ -1,6 +1,6 @@
 package dev.slotless.cli;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.source.SlotlessSourceConnector;
 import dev.slotless.source.install.Scripts;
 import java.io.PrintWriter;
@@ -38,7 +38,7 @@ final class SqlCommand {
         try {
             print(Scripts.install(file == null ? Map.of() : sourceSettings(file)));
         } catch (ConfigException e) {
-            throw new CommandFailure(
+            throw new CommandFailedException(
                     file + ": " + String.valueOf(e.getMessage()).replaceAll("\\s*\\R\\s*", " "));
         }
     }
@@ -52,7 +52,8 @@ final class SqlCommand {
         Map<String, String> config = ConnectorFile.read(file);
         String source = SlotlessSourceConnector.class.getName();
         if (!config.getOrDefault("connector.class", source).contains("SlotlessSource")) {
-            throw new CommandFailure(file + " is not a source connector's. Expected connector.class " + source + ".");
+            throw new CommandFailedException(
+                    file + " is not a source connector's. Expected connector.class " + source + ".");
         }
         Set<String> known = new SlotlessSourceConnector().config().names();
         config.replaceAll((key, value) -> {
@@ -63,7 +64,7 @@ final class SqlCommand {
             if (key.startsWith("database.") && !key.equals("database.user")) {
                 return STAND_INS.getOrDefault(key, value);
             }
-            throw new CommandFailure(
+            throw new CommandFailedException(
                     file + ": " + key
                             + " comes from a config provider, which only a worker can ask. Write its value in a copy of the file.");
         });
@@ -74,7 +75,7 @@ final class SqlCommand {
         PrintWriter out = spec.commandLine().getOut();
         out.println(script.stripTrailing());
         if (out.checkError()) {
-            throw new CommandFailure("Could not write the whole script to standard output.");
+            throw new CommandFailedException("Could not write the whole script to standard output.");
         }
     }
 }

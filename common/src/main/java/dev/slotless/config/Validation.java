@@ -23,7 +23,7 @@ public final class Validation {
         values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
     }
 
-    public void reject(BadSetting problem) {
+    public void reject(BadSettingException problem) {
         reject(problem.key(), problem.reason());
     }
 

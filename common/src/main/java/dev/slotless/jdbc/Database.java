@@ -17,13 +17,13 @@ public final class Database {
     private static final Logger LOG = LoggerFactory.getLogger(Database.class);
 
     /** The part of the connection settings that a failed login points at. */
-    public enum Culprit {
+    public enum LoginSetting {
         ADDRESS,
         DATABASE,
         USER,
         PASSWORD;
 
-        public static Culprit of(SQLException e) {
+        public static LoginSetting atFault(SQLException e) {
             return switch (Failure.state(e)) {
                 // The driver reports a missing password as a rejected connection.
                 case "28P01", "08004" -> String.valueOf(e.getMessage()).contains("SSL") ? ADDRESS : PASSWORD;

@@ -17,14 +17,14 @@ final class CollectionReader extends ValueReader {
     private final ValueReader keys;
     private final ValueReader values;
 
-    CollectionReader(Schema schema, Settings settings) {
+    CollectionReader(Schema schema, ConverterSettings settings) {
         super(schema, settings);
         this.schema = schema;
         values = of(schema.valueSchema(), settings);
         keys = schema.type() == Schema.Type.MAP ? of(schema.keySchema(), settings) : values;
     }
 
-    CollectionReader(Settings settings) {
+    CollectionReader(ConverterSettings settings) {
         super(null, settings);
         schema = null;
         keys = this;

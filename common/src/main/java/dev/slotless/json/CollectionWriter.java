@@ -16,13 +16,13 @@ final class CollectionWriter extends ValueWriter {
     private final ValueWriter keys;
     private final ValueWriter values;
 
-    CollectionWriter(Schema schema, Settings settings) {
+    CollectionWriter(Schema schema, ConverterSettings settings) {
         super(schema, settings);
         values = of(schema.valueSchema(), settings);
         keys = schema.type() == Schema.Type.MAP ? of(schema.keySchema(), settings) : values;
     }
 
-    CollectionWriter(Settings settings) {
+    CollectionWriter(ConverterSettings settings) {
         super(null, settings);
         keys = this;
         values = this;

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * settings. Once configured, it is safe for several threads.
  */
 public final class FastJsonConverter implements Converter, HeaderConverter, Versioned {
-    private MessageWriter writer = new MessageWriter(Settings.DEFAULTS);
-    private MessageReader reader = new MessageReader(Settings.DEFAULTS);
+    private MessageWriter writer = new MessageWriter(ConverterSettings.DEFAULTS);
+    private MessageReader reader = new MessageReader(ConverterSettings.DEFAULTS);
 
     @Override
     public String version() {
@@ -25,7 +25,7 @@ public final class FastJsonConverter implements Converter, HeaderConverter, Vers
 
     @Override
     public ConfigDef config() {
-        return Settings.definition();
+        return ConverterSettings.definition();
     }
 
     @Override
@@ -35,7 +35,7 @@ public final class FastJsonConverter implements Converter, HeaderConverter, Vers
 
     @Override
     public void configure(Map<String, ?> configs) {
-        Settings settings = Settings.of(configs);
+        ConverterSettings settings = ConverterSettings.of(configs);
         writer = new MessageWriter(settings);
         reader = new MessageReader(settings);
     }

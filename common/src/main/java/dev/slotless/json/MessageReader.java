@@ -21,7 +21,7 @@ final class MessageReader {
         final @Nullable Schema schema;
         final ValueReader reader;
 
-        Known(byte[] head, @Nullable Schema schema, Settings settings) {
+        Known(byte[] head, @Nullable Schema schema, ConverterSettings settings) {
             this.head = head;
             this.schema = schema;
             this.reader = ValueReader.of(schema, settings);
@@ -37,7 +37,7 @@ final class MessageReader {
         }
     }
 
-    private final Settings settings;
+    private final ConverterSettings settings;
 
     /** How to read bare payloads, or null if messages are envelopes. */
     private final @Nullable Known bare;
@@ -47,7 +47,7 @@ final class MessageReader {
 
     private final Recency<Known> recency;
 
-    MessageReader(Settings settings) {
+    MessageReader(ConverterSettings settings) {
         this.settings = settings;
         recency = new Recency<>(settings.cacheSize(), known -> byHead.remove(known.head));
         Schema given = givenSchema(settings);
@@ -58,7 +58,7 @@ final class MessageReader {
         }
     }
 
-    private static @Nullable Schema givenSchema(Settings settings) {
+    private static @Nullable Schema givenSchema(ConverterSettings settings) {
         try (JsonParser in = Jackson.DOCUMENT.createParser(settings.schemaContent())) {
             in.nextToken();
             Object tree = Tree.read(in);

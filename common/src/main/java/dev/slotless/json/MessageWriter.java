@@ -31,12 +31,12 @@ final class MessageWriter {
         }
     }
 
-    private final Settings settings;
+    private final ConverterSettings settings;
     private final Known schemaless;
     private final Map<Schema, Known> bySchema = new HashMap<>();
     private final Recency<Known> recency;
 
-    MessageWriter(Settings settings) {
+    MessageWriter(ConverterSettings settings) {
         this.settings = settings;
         schemaless = compile(null, "null".getBytes(UTF_8));
         recency = new Recency<>(settings.cacheSize(), known -> bySchema.remove(known.schema));

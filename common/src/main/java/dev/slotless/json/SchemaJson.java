@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class SchemaJson {
     private SchemaJson() {}
 
-    static byte[] write(Schema schema, Settings settings) throws IOException {
+    static byte[] write(Schema schema, ConverterSettings settings) throws IOException {
         MessageBuffer buffer = new MessageBuffer();
         try (JsonGenerator out = Jackson.PART.createGenerator(buffer)) {
             write(out, schema, null, settings);
@@ -23,7 +23,8 @@ final class SchemaJson {
         return buffer.finish();
     }
 
-    private static void write(JsonGenerator out, @Nullable Schema schema, @Nullable String field, Settings settings)
+    private static void write(
+            JsonGenerator out, @Nullable Schema schema, @Nullable String field, ConverterSettings settings)
             throws IOException {
         if (schema == null) {
             out.writeNull();
@@ -77,7 +78,7 @@ final class SchemaJson {
     }
 
     /** Reads a {@link Tree}. Like Kafka, it passes over an optional attribute of the wrong kind. */
-    static Schema read(@Nullable Object tree, Settings settings) throws IOException {
+    static Schema read(@Nullable Object tree, ConverterSettings settings) throws IOException {
         if (!(tree instanceof Map<?, ?> json && json.get("type") instanceof String type)) {
             throw new DataException("A schema must be a JSON object with a \"type\"");
         }
@@ -111,7 +112,8 @@ final class SchemaJson {
         return schema.build();
     }
 
-    private static SchemaBuilder builder(Schema.Type type, Map<?, ?> json, Settings settings) throws IOException {
+    private static SchemaBuilder builder(Schema.Type type, Map<?, ?> json, ConverterSettings settings)
+            throws IOException {
         return switch (type) {
             case ARRAY -> SchemaBuilder.array(read(json.get("items"), settings));
             case MAP -> SchemaBuilder.map(read(json.get("keys"), settings), read(json.get("values"), settings));

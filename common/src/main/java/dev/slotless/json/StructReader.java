@@ -26,7 +26,7 @@ final class StructReader extends ValueReader {
     private final Schema schema;
     private final Member[] members;
 
-    StructReader(Schema schema, Settings settings) {
+    StructReader(Schema schema, ConverterSettings settings) {
         super(schema, settings);
         this.schema = schema;
         members = schema.fields().stream()

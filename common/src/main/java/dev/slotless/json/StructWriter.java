@@ -15,10 +15,10 @@ final class StructWriter extends ValueWriter {
     /** @param slot the field without its default, which {@link Struct#get(Field)} would put in place of a null */
     private record Member(Field slot, @Nullable SerializedString name, ValueWriter writer) {}
 
-    private final Settings settings;
+    private final ConverterSettings settings;
     private final Member[] members;
 
-    StructWriter(Schema schema, Settings settings) {
+    StructWriter(Schema schema, ConverterSettings settings) {
         super(schema, settings);
         this.settings = settings;
         members = schema.fields().stream()

@@ -26,14 +26,14 @@ class ValueReader {
     private final boolean optional;
     private final @Nullable Object insteadOfNull;
 
-    ValueReader(@Nullable Schema schema, Settings settings) {
+    ValueReader(@Nullable Schema schema, ConverterSettings settings) {
         this.schema = schema;
         kind = Kind.of(schema);
         optional = schema == null || schema.isOptional();
         insteadOfNull = schema != null && settings.nullIsDefault() ? schema.defaultValue() : null;
     }
 
-    static ValueReader of(@Nullable Schema schema, Settings settings) {
+    static ValueReader of(@Nullable Schema schema, ConverterSettings settings) {
         if (schema == null) {
             return new CollectionReader(settings);
         }

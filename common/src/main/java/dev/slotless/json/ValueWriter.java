@@ -21,14 +21,14 @@ class ValueWriter {
     private final @Nullable Object insteadOfNull;
     private final boolean numericDecimals;
 
-    ValueWriter(@Nullable Schema schema, Settings settings) {
+    ValueWriter(@Nullable Schema schema, ConverterSettings settings) {
         kind = Kind.of(schema);
         optional = schema == null || schema.isOptional();
         insteadOfNull = schema != null && settings.nullIsDefault() ? schema.defaultValue() : null;
         numericDecimals = settings.numericDecimals();
     }
 
-    static ValueWriter of(@Nullable Schema schema, Settings settings) {
+    static ValueWriter of(@Nullable Schema schema, ConverterSettings settings) {
         if (schema == null) {
             return new CollectionWriter(settings);
         }

@@ -26,7 +26,7 @@ public final class Probe<T> {
     private static final int SHARE = 10;
 
     /** After this, a scrape gets the previous answer. */
-    private static final long PATIENCE_MILLIS = 1_000;
+    private static final long TIMEOUT_MILLIS = 1_000;
 
     private final Database database;
     private final Work<T> query;
@@ -53,7 +53,7 @@ public final class Probe<T> {
         if (asking.isDone() && System.nanoTime() - staleAt >= 0) {
             asking = CompletableFuture.runAsync(this::ask, Probe::inBackground);
             asking.copy()
-                    .completeOnTimeout(null, PATIENCE_MILLIS, TimeUnit.MILLISECONDS)
+                    .completeOnTimeout(null, TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)
                     .join();
         }
         return Optional.ofNullable(answer);

@@ -22,7 +22,7 @@ final class ArrayValues {
         return new Mapping(
                 SchemaBuilder.array(element.schema()),
                 "{}",
-                (schema, text) -> encode(new Cursor(text), element, delimiter));
+                (schema, text) -> encode(new TextScanner(text), element, delimiter));
     }
 
     static String text(Schema elementSchema, List<?> elements) {
@@ -44,7 +44,7 @@ final class ArrayValues {
         }
     }
 
-    private static Encoded encode(Cursor in, ColumnCodec codec, char delimiter) {
+    private static Encoded encode(TextScanner in, ColumnCodec codec, char delimiter) {
         boolean bounds = in.at('['); // as in [0:1]={7,8}
         if (bounds) {
             in.until('{', '{');
@@ -57,7 +57,7 @@ final class ArrayValues {
 
     /** Adds what is within a pair of braces to the elements, and returns whether they stand for it exactly. */
     private static boolean readDimension(
-            Cursor in, ColumnCodec codec, char delimiter, int dimension, List<@Nullable Object> elements) {
+            TextScanner in, ColumnCodec codec, char delimiter, int dimension, List<@Nullable Object> elements) {
         if (dimension > MAX_DIMENSIONS) {
             throw new IllegalArgumentException("not an array");
         }
@@ -82,7 +82,7 @@ final class ArrayValues {
         return exact;
     }
 
-    private static Encoded readElement(Cursor in, ColumnCodec codec, char delimiter) {
+    private static Encoded readElement(TextScanner in, ColumnCodec codec, char delimiter) {
         if (in.at('"')) {
             return codec.encode(in.quoted());
         }

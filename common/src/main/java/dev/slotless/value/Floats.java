@@ -44,7 +44,7 @@ final class Floats {
     }
 
     private static Encoded encodePoint(Schema schema, String text) {
-        Cursor in = new Cursor(text);
+        TextScanner in = new TextScanner(text);
         in.expect('(');
         double x = Double.parseDouble(in.until(',', ')'));
         in.expect(',');

@@ -21,7 +21,7 @@ final class Hstores {
 
     static Mapping mapping() {
         return new Mapping(
-                Logical.string(Logical.JSON), "", (schema, text) -> new Encoded(json(new Cursor(text)), false));
+                Logical.string(Logical.JSON), "", (schema, text) -> new Encoded(json(new TextScanner(text)), false));
     }
 
     /** Debezium's {@code hstore.handling.mode=map}, as its other mode would have written it. */
@@ -56,7 +56,7 @@ final class Hstores {
         return text(pairs);
     }
 
-    private static String json(Cursor in) {
+    private static String json(TextScanner in) {
         StringJoiner object = new StringJoiner(",", "{", "}");
         while (!in.atEnd()) {
             String key = jsonString(in.quoted());

@@ -64,7 +64,7 @@ final class Mappings {
     }
 
     private static byte[] bytea(String text) {
-        new Cursor(text).expect("\\x");
+        new TextScanner(text).expect("\\x");
         return HexFormat.of().parseHex(text, 2, text.length());
     }
 }

@@ -39,7 +39,7 @@ final class Times {
 
     static Mapping zoned() {
         return new Mapping(Logical.string(Logical.ZONED_TIME), "00:00:00+00", (schema, text) -> {
-            Cursor in = new Cursor(text);
+            TextScanner in = new TextScanner(text);
             long local = readClock(in);
             long offset = readOffset(in);
             in.expectEnd();
@@ -53,7 +53,7 @@ final class Times {
                 Logical.schema(Schema.Type.INT64, Logical.MICRO_DURATION), "00:00:00", (schema, text) -> switch (text) {
                     case "infinity" -> new Encoded(Long.MAX_VALUE, false);
                     case "-infinity" -> new Encoded(Long.MIN_VALUE, false);
-                    default -> finiteInterval(new Cursor(text));
+                    default -> finiteInterval(new TextScanner(text));
                 });
     }
 
@@ -89,7 +89,7 @@ final class Times {
     }
 
     /** Reads {@code HH:MM:SS[.ffffff]}, up to and including 24:00. */
-    static long readClock(Cursor in) {
+    static long readClock(TextScanner in) {
         long micros = Math.addExact(Math.multiplyExact(in.number(), HOUR), readWithinHour(in));
         if (micros < 0 || micros > DAY) {
             throw new IllegalArgumentException("not a time of day");
@@ -98,7 +98,7 @@ final class Times {
     }
 
     /** Reads {@code Z} or {@code +HH[:MM[:SS]]}. */
-    static long readOffset(Cursor in) {
+    static long readOffset(TextScanner in) {
         if (in.skip('Z')) {
             return 0;
         }
@@ -110,7 +110,7 @@ final class Times {
         return sign * offset;
     }
 
-    private static long readWithinHour(Cursor in) {
+    private static long readWithinHour(TextScanner in) {
         in.expect(':');
         long minutes = in.numberBelow(60);
         in.expect(':');
@@ -118,14 +118,14 @@ final class Times {
     }
 
     private static long timeOfDay(String text) {
-        Cursor in = new Cursor(text);
+        TextScanner in = new TextScanner(text);
         long micros = readClock(in);
         in.expectEnd();
         return micros;
     }
 
     /** Reads the likes of {@code -1 years -2 mons +3 days 04:05:06.7}, which can exceed a long. */
-    private static Encoded finiteInterval(Cursor in) {
+    private static Encoded finiteInterval(TextScanner in) {
         BigInteger total = BigInteger.ZERO;
         boolean clockOnly = true;
         do {
@@ -146,7 +146,7 @@ final class Times {
         return new Encoded(total.longValue(), clockOnly);
     }
 
-    private static long readUnit(Cursor in) {
+    private static long readUnit(TextScanner in) {
         return switch (in.until(' ', ' ')) {
             case "year", "years" -> 12 * MONTH;
             case "mon", "mons" -> MONTH;

@@ -22,7 +22,7 @@ final class Timestamps {
     private record Moment(long day, long micros) {
 
         static Moment parse(String text, boolean zoned) {
-            Cursor in = new Cursor(text);
+            TextScanner in = new TextScanner(text);
             long day = readDay(in, text.endsWith(BC));
             if (!in.skip('T')) {
                 in.expect(' ');
@@ -112,7 +112,7 @@ final class Timestamps {
         if (isInfinite(text)) {
             return text.equals(INFINITY) ? INFINITE_DAY : MINUS_INFINITE_DAY;
         }
-        Cursor in = new Cursor(text);
+        TextScanner in = new TextScanner(text);
         long day = readDay(in, text.endsWith(BC));
         in.skip(BC);
         in.expectEnd();
@@ -129,7 +129,7 @@ final class Timestamps {
         return new Encoded(Math.multiplyExact(moment.day(), perDay) + withinDay, moment.micros() % unit == 0);
     }
 
-    private static long readDay(Cursor in, boolean bc) {
+    private static long readDay(TextScanner in, boolean bc) {
         int year = in.sign() * Math.toIntExact(in.number());
         in.expect('-');
         int month = Math.toIntExact(in.number());

@@ -54,7 +54,7 @@ class FastJsonConverterTest {
     @ParameterizedTest
     @CsvSource({"10, 1, 10", "1000, 1000000, 16", "1000, 17000000, 1", "0, 1, 1"})
     void theCachesAreBoundedInEntriesAndBytes(int cacheSize, int schemaBytes, int kept) {
-        Settings settings = Settings.of(Map.of("schemas.cache.size", cacheSize));
+        ConverterSettings settings = ConverterSettings.of(Map.of("schemas.cache.size", cacheSize));
         MessageWriter writer = new MessageWriter(settings);
         MessageReader reader = new MessageReader(settings);
 
@@ -97,7 +97,7 @@ class FastJsonConverterTest {
             ["secret"]                   | must be an object
             """)
     void anErrorNamesThePlaceAndNoValue(String payload, String error) throws IOException {
-        String schema = new String(SchemaJson.write(ROW, Settings.DEFAULTS), UTF_8);
+        String schema = new String(SchemaJson.write(ROW, ConverterSettings.DEFAULTS), UTF_8);
 
         assertThatThrownBy(() -> read("{\"schema\":" + schema + ",\"payload\":" + payload + "}"))
                 .isInstanceOf(DataException.class)

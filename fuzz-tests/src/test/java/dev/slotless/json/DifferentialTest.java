@@ -56,7 +56,8 @@ class DifferentialTest {
         Samples samples = new Samples(seed);
         Schema schema = samples.schema(1);
         Pair pair = new Pair(Map.of());
-        String head = "{\"schema\":" + new String(SchemaJson.write(schema, Settings.DEFAULTS), UTF_8) + ",\"payload\":";
+        String head = "{\"schema\":" + new String(SchemaJson.write(schema, ConverterSettings.DEFAULTS), UTF_8)
+                + ",\"payload\":";
         for (String payload : Samples.oddJson()) {
             pair.read((head + payload + "}").getBytes(UTF_8));
         }
@@ -68,7 +69,7 @@ class DifferentialTest {
         Samples samples = new Samples(seed);
         Schema schema = samples.schema(2);
         Map<String, Object> settings = samples.settings();
-        settings.put("schema.content", new String(SchemaJson.write(schema, Settings.DEFAULTS), UTF_8));
+        settings.put("schema.content", new String(SchemaJson.write(schema, ConverterSettings.DEFAULTS), UTF_8));
         Pair pair = new Pair(settings);
         byte[] payload = new Pair(Map.of("schemas.enable", false)).write(schema, samples.value(schema, false));
 

@@ -20,7 +20,7 @@ record Backlog(Shape shape, int transactionRows, int rounds) {
         return rounds * 10 * shape.tables().size() * transactionRows;
     }
 
-    void write(Database database) {
+    void write(ScratchDatabase database) {
         String range = " WHERE id BETWEEN low AND high";
         String body = step(6, table -> shape.insert(table, "low", "high"))
                 + step(3, table -> "UPDATE " + table + " SET " + shape.update() + range)

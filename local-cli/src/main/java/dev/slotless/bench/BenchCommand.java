@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.ClusterException;
@@ -37,7 +37,7 @@ public final class BenchCommand implements Callable<Integer> {
         Console console = new Console(spec.commandLine().getOut());
         Path logs = Checkout.root()
                 .resolve("target/bench-logs/" + ProcessHandle.current().pid());
-        Report report = new Report(console);
+        ResultPrinter report = new ResultPrinter(console);
         try (Workspace workspace = Workspace.create(logs);
                 Testbed testbed = new Testbed(workspace, console, plan.profile())) {
             console.section("Machine", Machine.describe(testbed));
@@ -47,7 +47,7 @@ public final class BenchCommand implements Callable<Integer> {
                 Results results = new Results();
                 try {
                     rounds.take(measure, results);
-                } catch (ClusterException | CommandFailure e) {
+                } catch (ClusterException | CommandFailedException e) {
                     if (exiting) {
                         // Ctrl-C took the servers away, which is no error.
                         return INTERRUPTED;

@@ -12,12 +12,12 @@ final class ConnectorPair implements Carrier {
     private final Map<String, String> sinkSettings;
     private String source = "";
 
-    ConnectorPair(Testbed testbed, Contender contender, Tuning tuning, Origin origin, Copy copy) {
+    ConnectorPair(Testbed testbed, Contender contender, Tuning tuning, Origin origin, TableCopy copy) {
         connect = testbed.worker().client();
-        sourceSettings = Settings.source(contender, tuning, origin.database);
-        sinkSettings = Settings.sink(contender, tuning, copy.destination, origin.topics(contender));
+        sourceSettings = ConnectorConfigs.source(contender, tuning, origin.database);
+        sinkSettings = ConnectorConfigs.sink(contender, tuning, copy.destination, origin.topics(contender));
         if (origin.shape.equals(Shape.wide())) {
-            sinkSettings.remove(Settings.DEBEZIUM_UNNEST);
+            sinkSettings.remove(ConnectorConfigs.DEBEZIUM_UNNEST);
         }
         connectors = new Connectors(testbed, origin.topics(contender));
     }

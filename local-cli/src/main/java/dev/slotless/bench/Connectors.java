@@ -3,7 +3,7 @@ package dev.slotless.bench;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cluster.ConnectClient;
 import java.util.ArrayList;
 import java.util.List;
@@ -78,7 +78,7 @@ final class Connectors implements AutoCloseable {
     private void requireAlive(String name) {
         connect().status(name).failure().ifPresent(trace -> {
             String causes = trace.lines().filter(line -> !line.startsWith("\t")).collect(joining("\n"));
-            throw new CommandFailure(name + " failed: " + causes);
+            throw new CommandFailedException(name + " failed: " + causes);
         });
     }
 

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,7 +15,7 @@ final class Cpu {
 
     static void requireProc() {
         if (!Files.isReadable(Path.of("/proc/self/schedstat"))) {
-            throw new CommandFailure(
+            throw new CommandFailedException(
                     "The benchmark reads CPU times from /proc/<pid>/schedstat, which this system lacks. Run it on Linux.");
         }
     }
@@ -35,7 +35,7 @@ final class Cpu {
             String times = Files.readString(Path.of("/proc/" + pid + "/schedstat"));
             return Long.parseLong(times.substring(0, times.indexOf(' '))) / 1e9;
         } catch (IOException e) {
-            throw new CommandFailure("Could not read the CPU time of backend " + pid + ": " + e);
+            throw new CommandFailedException("Could not read the CPU time of backend " + pid + ": " + e);
         }
     }
 

@@ -9,12 +9,12 @@ record Drain(Testbed testbed, Shape shape, Tuning tuning) implements Experiment 
             trial.startStreaming();
             trial.carrier().hold();
             backlog.write(trial.origin().database);
-            trial.origin().mark(Copy.LAST);
+            trial.origin().mark(TableCopy.LAST);
             trial.origin().database.execute("CHECKPOINT");
             return profiler.during(() -> {
                 trial.carrier().release();
                 Stopwatch stopwatch = new Stopwatch(testbed);
-                trial.awaitArrival(Copy.LAST);
+                trial.awaitArrival(TableCopy.LAST);
                 return stopwatch.carried(backlog.changes(), "changes");
             });
         });

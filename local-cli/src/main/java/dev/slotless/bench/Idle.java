@@ -13,7 +13,7 @@ record Idle(Testbed testbed) implements Experiment {
 
     /** The counts of both servers together. */
     private record Counters(long queries, long transactionIds, long walBytes) {
-        static Counters of(List<Database> databases) {
+        static Counters of(List<ScratchDatabase> databases) {
             return new Counters(
                     databases.stream()
                             .mapToLong(each ->
@@ -23,7 +23,7 @@ record Idle(Testbed testbed) implements Experiment {
                     sum(databases, "SELECT pg_current_wal_insert_lsn() - '0/0'"));
         }
 
-        private static long sum(List<Database> databases, String query) {
+        private static long sum(List<ScratchDatabase> databases, String query) {
             return databases.stream()
                     .mapToLong(each -> Long.parseLong(each.text(query)))
                     .sum();
@@ -37,7 +37,7 @@ record Idle(Testbed testbed) implements Experiment {
         Poll.sleep(Duration.ofSeconds(seconds));
         Map<Figure, Double> without = empty.load();
         return Trial.run(testbed, contender, Tuning.DEFAULTS, Shape.employees(), trial -> {
-            List<Database> databases = List.of(trial.origin().database, trial.copy().destination);
+            List<ScratchDatabase> databases = List.of(trial.origin().database, trial.copy().destination);
             // Only later sessions log, so the benchmark's own queries are not counted.
             databases.forEach(each -> each.execute("ALTER DATABASE " + each.name + " SET log_statement = 'all'"));
             trial.startStreaming();
@@ -59,10 +59,10 @@ record Idle(Testbed testbed) implements Experiment {
     }
 
     /** Has the last change's bookkeeping done now, which Connect's offset commit and autovacuum would do within a minute. */
-    private void settle(Trial trial, List<Database> databases) {
+    private void settle(Trial trial, List<ScratchDatabase> databases) {
         trial.carrier().hold();
         trial.carrier().resume();
-        for (Database database : databases) {
+        for (ScratchDatabase database : databases) {
             database.administer("VACUUM ANALYZE");
             database.execute("VACUUM ANALYZE");
         }

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,7 +26,7 @@ final class InstallStall implements Experiment {
 
     @Override
     public Sample run(Contender contender, int partitions, Profiler profiler) {
-        try (Database database = Database.create(testbed.source, testbed.newName());
+        try (ScratchDatabase database = ScratchDatabase.create(testbed.source, testbed.newName());
                 Connection writer = testbed.source.connectAsSuperuser(database.name)) {
             database.execute(TABLE.formatted(partitions));
             Triggers triggers = new Triggers(testbed, contender, database);
@@ -51,17 +51,19 @@ final class InstallStall implements Experiment {
                     Sample.count(partitions, "partitions"),
                     Map.of(Figure.STALL, longest / 1e6, Figure.SECONDS, seconds));
         } catch (SQLException | CompletionException e) {
-            throw new CommandFailure("Adding the triggers of " + contender + " under writes failed: " + e.getMessage());
+            throw new CommandFailedException(
+                    "Adding the triggers of " + contender + " under writes failed: " + e.getMessage());
         }
     }
 
     /** Whatever the script left for later would be missing from the figure. */
-    private static void requireAllTriggers(Contender contender, Database database, int partitions) {
+    private static void requireAllTriggers(Contender contender, ScratchDatabase database, int partitions) {
         long triggers = database.number("""
                 SELECT count(*) FROM pg_trigger JOIN pg_inherits ON inhrelid = tgrelid
                 WHERE inhparent = 'sales'::regclass AND tgenabled = 'A'""");
         if (triggers < 4L * partitions) {
-            throw new CommandFailure("The script of " + contender + " left partitions without their four triggers.");
+            throw new CommandFailedException(
+                    "The script of " + contender + " left partitions without their four triggers.");
         }
     }
 }

@@ -51,7 +51,7 @@ record Latency(Testbed testbed, Tuning tuning) implements Experiment {
     }
 
     /** Both servers read the same clock, and asking afterwards puts no load on the run. */
-    private static List<Long> commitMicros(Database database, String table, int afterId) {
+    private static List<Long> commitMicros(ScratchDatabase database, String table, int afterId) {
         String query = "SELECT (extract(epoch FROM pg_xact_commit_timestamp(xmin)) * 1e6)::bigint"
                 + " FROM %s WHERE id > %d ORDER BY id".formatted(table, afterId);
         return database.column(query).stream().map(Long::valueOf).toList();

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cluster.Wait;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
@@ -24,13 +24,13 @@ final class LogReader {
 
     private record Place(long lastEvent, long txid, long event, boolean pageFull) {}
 
-    private final Database database;
+    private final ScratchDatabase database;
     private final String pageQuery;
     private final int id;
     private final long firstWindow;
 
     /** Subscribes to every captured table, from now on. */
-    LogReader(Contender contender, Database database) {
+    LogReader(Contender contender, ScratchDatabase database) {
         this.database = database;
         pageQuery = PAGE.formatted(contender == Contender.RELEASE ? "changed_data" : "old_row, new_row, unchanged");
         id = (int) database.number("SELECT reader_id FROM slotless.register('bench', 0, 1)");
@@ -48,7 +48,7 @@ final class LogReader {
                 events += readWindow(session, next.get(0));
             }
             if (events != expected) {
-                throw new CommandFailure("Read %s events from a log of %s.".formatted(events, expected));
+                throw new CommandFailedException("Read %s events from a log of %s.".formatted(events, expected));
             }
         });
     }

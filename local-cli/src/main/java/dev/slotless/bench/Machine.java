@@ -2,7 +2,7 @@ package dev.slotless.bench;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Console;
 import dev.slotless.config.Version;
 import java.io.IOException;
@@ -19,7 +19,7 @@ final class Machine {
     private Machine() {}
 
     static String describe(Testbed testbed) {
-        try (Database database = Database.create(testbed.source, testbed.newName())) {
+        try (ScratchDatabase database = ScratchDatabase.create(testbed.source, testbed.newName())) {
             long kilobytes = Long.parseLong(proc("meminfo", "MemTotal").replace(" kB", ""));
             return Console.table(List.of(
                     List.of("CPU", Runtime.getRuntime().availableProcessors() + " × " + proc("cpuinfo", "model name")),
@@ -32,7 +32,7 @@ final class Machine {
                     List.of("Debezium's source", debezium("debezium", "debezium-connector-postgres-")),
                     List.of("Debezium's sink", debezium("debezium-jdbc", "debezium-connector-jdbc-"))));
         } catch (IOException e) {
-            throw new CommandFailure("Could not describe the machine: " + e);
+            throw new CommandFailedException("Could not describe the machine: " + e);
         }
     }
 

@@ -6,12 +6,12 @@ import java.util.List;
 
 /** A source database with a shape's tables. */
 final class Origin implements AutoCloseable {
-    final Database database;
+    final ScratchDatabase database;
     final Shape shape;
 
     Origin(Testbed testbed, Shape shape) {
         this.shape = shape;
-        database = Database.create(testbed.source, testbed.newName());
+        database = ScratchDatabase.create(testbed.source, testbed.newName());
         shape.tables().forEach(table -> database.execute(shape.create(table)));
     }
 
@@ -28,9 +28,9 @@ final class Origin implements AutoCloseable {
     }
 
     /** Debezium's sink names a table after its topic, and would need a transform or tombstones off to do otherwise. */
-    Copy newCopy(Testbed testbed, Contender sink) {
-        Database destination = Database.create(testbed.destination, testbed.newName());
-        return new Copy(database, destination, shape, sink.isDebezium() ? database.name + "_public_" : "");
+    TableCopy newCopy(Testbed testbed, Contender sink) {
+        ScratchDatabase destination = ScratchDatabase.create(testbed.destination, testbed.newName());
+        return new TableCopy(database, destination, shape, sink.isDebezium() ? database.name + "_public_" : "");
     }
 
     List<String> topics(Contender contender) {

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.jdbc.Deadline;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
@@ -10,17 +10,18 @@ import java.util.function.BooleanSupplier;
 final class Poll {
     private static final Duration INTERVAL = Duration.ofMillis(10);
     private static final Duration HEALTH_INTERVAL = Duration.ofSeconds(3);
-    private static final Duration PATIENCE = Duration.ofMinutes(20);
+    private static final Duration TIMEOUT = Duration.ofMinutes(20);
 
     private Poll() {}
 
     /** Now and then runs the health check, which throws to end the wait. */
     static void until(String what, BooleanSupplier condition, Runnable healthCheck) {
-        Deadline giveUp = Deadline.in(PATIENCE);
+        Deadline giveUp = Deadline.in(TIMEOUT);
         Deadline check = Deadline.in(HEALTH_INTERVAL);
         while (!condition.getAsBoolean()) {
             if (giveUp.passed()) {
-                throw new CommandFailure("Waited " + PATIENCE.toMinutes() + " minutes in vain for " + what + ".");
+                throw new CommandFailedException(
+                        "Waited " + TIMEOUT.toMinutes() + " minutes in vain for " + what + ".");
             }
             if (check.passed()) {
                 check = Deadline.in(HEALTH_INTERVAL);

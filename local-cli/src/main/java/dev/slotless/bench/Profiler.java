@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ record Profiler(long pid, @Nullable Path file) {
         try {
             Programs.run(command, "jcmd " + arguments[0] + " failed");
         } catch (IOException e) {
-            throw new CommandFailure("--profile needs a JDK's " + jcmd + ": " + e.getMessage());
+            throw new CommandFailedException("--profile needs a JDK's " + jcmd + ": " + e.getMessage());
         }
     }
 }

@@ -3,7 +3,7 @@ package dev.slotless.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.util.List;
@@ -19,7 +19,7 @@ final class Programs {
         CompletableFuture<String> errors = CompletableFuture.supplyAsync(() -> text(process.errorReader(UTF_8)));
         String output = text(process.inputReader(UTF_8));
         if (process.onExit().join().exitValue() != 0) {
-            throw new CommandFailure(complaint + ": " + errors.join() + output);
+            throw new CommandFailedException(complaint + ": " + errors.join() + output);
         }
         return output;
     }

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cluster.Release;
 import dev.slotless.cluster.Workspace;
 import dev.slotless.record.Json;
@@ -17,8 +17,8 @@ final class ReleasedCommandLine {
 
     ReleasedCommandLine(Workspace workspace) {
         Release release = Release.build()
-                .orElseThrow(
-                        () -> new CommandFailure("The git history lacks the release. Run git fetch --unshallow in a"
+                .orElseThrow(() ->
+                        new CommandFailedException("The git history lacks the release. Run git fetch --unshallow in a"
                                 + " clone, or leave release out of --contenders."));
         script = workspace.unpackCommandLine("release", release.commandLineArchive());
         config = workspace.directory("release-config").resolve("source.json");
@@ -31,7 +31,7 @@ final class ReleasedCommandLine {
                     List.of("sh", script.toString(), "sql", "install", "--config", config.toString()),
                     "The release printed no script");
         } catch (IOException e) {
-            throw new CommandFailure("Could not run the release's command line: " + e.getMessage());
+            throw new CommandFailedException("Could not run the release's command line: " + e.getMessage());
         }
     }
 }

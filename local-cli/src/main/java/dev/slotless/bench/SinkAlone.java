@@ -29,12 +29,13 @@ final class SinkAlone implements Experiment {
             testbed.useWorker(contender, Testbed.HEAP);
             filled = true;
         }
-        try (Copy copy = origin.newCopy(testbed, contender)) {
-            Map<String, String> settings = Settings.sink(contender, Tuning.THROUGHPUT, copy.destination, topics);
+        try (TableCopy copy = origin.newCopy(testbed, contender)) {
+            Map<String, String> settings =
+                    ConnectorConfigs.sink(contender, Tuning.THROUGHPUT, copy.destination, topics);
             return profiler.during(() -> {
                 String sink = connectors.addSink(settings);
                 Stopwatch stopwatch = new Stopwatch(testbed);
-                connectors.await("the last row to arrive", copy.arrivalOf(Copy.LAST));
+                connectors.await("the last row to arrive", copy.arrivalOf(TableCopy.LAST));
                 Sample sample = stopwatch.carried(backlog.changes(), "changes");
                 copy.awaitEqual();
                 connectors.remove(sink);
@@ -45,11 +46,11 @@ final class SinkAlone implements Experiment {
 
     private void fill(Backlog backlog) {
         origin.mark(-1);
-        String source =
-                connectors.add("source", Settings.source(Contender.DEBEZIUM, Tuning.THROUGHPUT, origin.database));
+        String source = connectors.add(
+                "source", ConnectorConfigs.source(Contender.DEBEZIUM, Tuning.THROUGHPUT, origin.database));
         connectors.await("Debezium's snapshot", () -> connectors.published() > 0);
         backlog.write(origin.database);
-        origin.mark(Copy.LAST);
+        origin.mark(TableCopy.LAST);
         connectors.await("Debezium to publish the backlog", () -> connectors.published() >= backlog.changes() + 2);
         connectors.remove(source);
     }

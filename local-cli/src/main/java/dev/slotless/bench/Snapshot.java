@@ -6,14 +6,14 @@ record Snapshot(Testbed testbed) implements Experiment {
     public Sample run(Contender contender, int rows, Profiler profiler) {
         Shape shape = Shape.employees();
         return Trial.run(testbed, contender, Tuning.THROUGHPUT, shape, trial -> {
-            Database source = trial.origin().database;
+            ScratchDatabase source = trial.origin().database;
             source.execute(shape.insert("employees", 1, rows - 1));
-            trial.origin().mark(Copy.LAST);
+            trial.origin().mark(TableCopy.LAST);
             source.execute("VACUUM ANALYZE employees", "CHECKPOINT");
             return profiler.during(() -> {
                 trial.carrier().start();
                 Stopwatch stopwatch = new Stopwatch(testbed);
-                trial.awaitArrival(Copy.LAST);
+                trial.awaitArrival(TableCopy.LAST);
                 return stopwatch.carried(rows, "rows");
             });
         });

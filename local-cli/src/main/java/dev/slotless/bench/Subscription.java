@@ -6,10 +6,10 @@ import java.util.function.BooleanSupplier;
 
 /** PostgreSQL's own logical replication. */
 final class Subscription implements Carrier {
-    private final Database source;
-    private final Database destination;
+    private final ScratchDatabase source;
+    private final ScratchDatabase destination;
 
-    Subscription(Origin origin, Copy copy) {
+    Subscription(Origin origin, TableCopy copy) {
         source = origin.database;
         destination = copy.destination;
     }

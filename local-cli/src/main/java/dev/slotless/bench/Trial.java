@@ -3,11 +3,11 @@ package dev.slotless.bench;
 import java.util.function.Function;
 
 /** One contender between two fresh databases. */
-record Trial(Origin origin, Copy copy, Carrier carrier) {
+record Trial(Origin origin, TableCopy copy, Carrier carrier) {
     /** Sets it up, checks after the work that the tables are equal, and takes it down. */
     static Sample run(Testbed testbed, Contender contender, Tuning tuning, Shape shape, Function<Trial, Sample> work) {
         try (Origin origin = new Origin(testbed, shape);
-                Copy copy = origin.newCopy(testbed, contender);
+                TableCopy copy = origin.newCopy(testbed, contender);
                 Carrier carrier = contender == Contender.LOGICAL
                         ? new Subscription(origin, copy)
                         : new ConnectorPair(testbed, contender, tuning, origin, copy)) {

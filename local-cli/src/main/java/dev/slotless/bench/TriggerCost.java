@@ -30,7 +30,7 @@ final class TriggerCost implements Experiment {
     public Sample run(Contender contender, int rows, Profiler profiler) {
         Subject subject = subjects.computeIfAbsent(contender, unused -> new Subject(testbed, contender, rows));
         Origin origin = subject.origin;
-        Database database = origin.database;
+        ScratchDatabase database = origin.database;
         String update = "UPDATE employees SET " + origin.shape.update();
         int singles = Math.max(1, rows / ROWS_PER_SINGLE_UPDATE);
         long backend = database.number("SELECT pg_backend_pid()");
@@ -49,7 +49,7 @@ final class TriggerCost implements Experiment {
                 Map.of(Figure.SINGLE, (between - start) * 1e6 / singles, Figure.BULK, (end - between) * 1e6 / rows));
     }
 
-    private static void updateOneByOne(Database database, String sql, int count) {
+    private static void updateOneByOne(ScratchDatabase database, String sql, int count) {
         database.run(session -> {
             try (PreparedStatement update = session.prepareStatement(sql)) {
                 for (int id = 1; id <= count; id++) {

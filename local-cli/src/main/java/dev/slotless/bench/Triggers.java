@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.source.install.Scripts;
 import java.util.Map;
 
@@ -19,13 +19,13 @@ final class Triggers {
             """;
 
     private final Contender contender;
-    private final Database database;
+    private final ScratchDatabase database;
     private final String script;
 
-    Triggers(Testbed testbed, Contender contender, Database database) {
+    Triggers(Testbed testbed, Contender contender, ScratchDatabase database) {
         this.contender = contender;
         this.database = database;
-        Map<String, String> settings = Settings.source(contender, Tuning.DEFAULTS, database);
+        Map<String, String> settings = ConnectorConfigs.source(contender, Tuning.DEFAULTS, database);
         settings.put("name", "bench");
         script = switch (contender) {
             case NO_TRIGGER -> "";
@@ -50,7 +50,7 @@ final class Triggers {
         String log = contender == Contender.PLAIN_TRIGGER ? "events" : "slotless.cdc_events";
         long logged = database.number("SELECT count(*) FROM " + log + " WHERE operation = 'UPDATE'");
         if (logged != expected) {
-            throw new CommandFailure(
+            throw new CommandFailedException(
                     "The trigger of %s logged %s events for %s updates.".formatted(contender, logged, expected));
         }
     }

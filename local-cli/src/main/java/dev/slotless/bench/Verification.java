@@ -1,7 +1,7 @@
 package dev.slotless.bench;
 
 import dev.slotless.cli.Slotless;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,7 +13,7 @@ final class Verification implements Experiment {
 
     private final Testbed testbed;
     private final Origin origin;
-    private final Copy copy;
+    private final TableCopy copy;
     private final Connectors connectors;
     private List<String> command = List.of();
 
@@ -39,7 +39,7 @@ final class Verification implements Experiment {
     }
 
     private List<String> prepare(int rows) {
-        for (Database database : List.of(origin.database, copy.destination)) {
+        for (ScratchDatabase database : List.of(origin.database, copy.destination)) {
             // One core for each database, as if the two had machines of their own.
             String serial = "SET max_parallel_workers_per_gather = 0";
             database.execute(
@@ -49,7 +49,7 @@ final class Verification implements Experiment {
                     serial,
                     "ALTER DATABASE " + database.name + " " + serial);
         }
-        Map<String, String> source = Settings.source(Contender.SLOTLESS, Tuning.DEFAULTS, origin.database);
+        Map<String, String> source = ConnectorConfigs.source(Contender.SLOTLESS, Tuning.DEFAULTS, origin.database);
         source.put("snapshot.mode", "no_data");
         return List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -63,7 +63,7 @@ final class Verification implements Experiment {
                 "--connect=" + testbed.worker().client().address(),
                 "--source=" + connectors.add("source", source),
                 "--sink="
-                        + connectors.addSink(Settings.sink(
+                        + connectors.addSink(ConnectorConfigs.sink(
                                 Contender.SLOTLESS,
                                 Tuning.DEFAULTS,
                                 copy.destination,
@@ -74,7 +74,7 @@ final class Verification implements Experiment {
         try {
             Programs.run(command, "verify did not find the tables equal");
         } catch (IOException e) {
-            throw new CommandFailure("Could not run verify: " + e.getMessage());
+            throw new CommandFailedException("Could not run verify: " + e.getMessage());
         }
     }
 

@@ -9,7 +9,7 @@ final class WalCost implements Experiment {
     private final Testbed testbed;
     private final Shape shape;
     private final boolean wholeLife;
-    private final Database admin;
+    private final ScratchDatabase admin;
     private final Map<Integer, Long> withoutTrigger = new HashMap<>();
 
     /** With {@code wholeLife}, also the WAL until the events have been read, pruned and vacuumed. */
@@ -18,7 +18,7 @@ final class WalCost implements Experiment {
         this.shape = shape;
         this.wholeLife = wholeLife;
         // All databases share the WAL.
-        admin = Database.create(testbed.source, testbed.newName());
+        admin = ScratchDatabase.create(testbed.source, testbed.newName());
         admin.execute("ALTER SYSTEM SET autovacuum = off", "SELECT pg_reload_conf()");
     }
 
@@ -27,7 +27,7 @@ final class WalCost implements Experiment {
         long bare = withoutTrigger.computeIfAbsent(rows, this::updateWithoutTrigger);
         Map<Figure, Double> figures = new EnumMap<>(Figure.class);
         try (Origin origin = new Origin(testbed, shape).filled(rows)) {
-            Database database = origin.database;
+            ScratchDatabase database = origin.database;
             Triggers triggers = new Triggers(testbed, contender, database).install();
             LogReader reader = new LogReader(contender, database);
             long start = update(database);
@@ -55,7 +55,7 @@ final class WalCost implements Experiment {
     }
 
     /** Returns the position just before it. */
-    private long update(Database database) {
+    private long update(ScratchDatabase database) {
         database.execute("VACUUM FREEZE", "CHECKPOINT");
         long start = position();
         database.execute("UPDATE " + shape.tables().get(0) + " SET " + shape.update());

@@ -3,7 +3,7 @@ package dev.slotless.demo;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.slotless.cli.ConnectorFile;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.Wait;
@@ -68,7 +68,7 @@ final class Demo {
             console.section("cdc_checkpoint in cdc_destination", Console.table(query(destination, CHECKPOINT)));
             console.line("\nLag of the consumer group " + group + ": " + lag(group));
             if (!equal.getAsBoolean()) {
-                throw new CommandFailure("The tables differ although the sink has applied everything.");
+                throw new CommandFailedException("The tables differ although the sink has applied everything.");
             }
             console.line("The tables are equal.");
         }
@@ -98,7 +98,7 @@ final class Demo {
 
     private void requireHealthy(String connector) {
         stack.connect().status(connector).failure().ifPresent(trace -> {
-            throw new CommandFailure(connector + " has failed: " + trace);
+            throw new CommandFailedException(connector + " has failed: " + trace);
         });
     }
 
@@ -116,7 +116,7 @@ final class Demo {
                 return "key   " + json.readTree(record.key()).path("payload") + "\nvalue " + value.toPrettyString();
             }
         }
-        throw new CommandFailure(TOPIC + " holds no update.");
+        throw new CommandFailedException(TOPIC + " holds no update.");
     }
 
     /** The column names, then each row's text. */
@@ -138,7 +138,7 @@ final class Demo {
             }
             return rows;
         } catch (SQLException e) {
-            throw new CommandFailure(sql + " failed: " + e.getMessage());
+            throw new CommandFailedException(sql + " failed: " + e.getMessage());
         }
     }
 }

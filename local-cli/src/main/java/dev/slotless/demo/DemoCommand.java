@@ -1,6 +1,6 @@
 package dev.slotless.demo;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.ClusterException;
@@ -55,12 +55,12 @@ public final class DemoCommand implements Callable<Integer> {
                         "The servers stay up until you press Ctrl-C", stack.directions() + "Logs         " + logs);
                 new CountDownLatch(1).await();
             }
-        } catch (ClusterException | CommandFailure | IOException | SQLException e) {
+        } catch (ClusterException | CommandFailedException | IOException | SQLException e) {
             if (exiting) {
                 // Ctrl-C took the servers away, which is no error.
                 return INTERRUPTED;
             }
-            throw new CommandFailure(e.getMessage() + "\nThe servers' logs are in " + logs);
+            throw new CommandFailedException(e.getMessage() + "\nThe servers' logs are in " + logs);
         }
         console.line("Stopped the servers and deleted their data.");
         return 0;

@@ -2,7 +2,7 @@ package dev.slotless.local;
 
 import dev.slotless.bench.BenchCommand;
 import dev.slotless.cli.Slotless;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cluster.ClusterException;
 import dev.slotless.demo.DemoCommand;
 import picocli.CommandLine;
@@ -16,7 +16,7 @@ public final class LocalSlotless {
         CommandLine commands = Slotless.commandLine(new DemoCommand(), new BenchCommand());
         IExecutionExceptionHandler report = commands.getExecutionExceptionHandler();
         commands.setExecutionExceptionHandler((e, command, parsed) -> report.handleExecutionException(
-                e instanceof ClusterException ? new CommandFailure(String.valueOf(e.getMessage())) : e,
+                e instanceof ClusterException ? new CommandFailedException(String.valueOf(e.getMessage())) : e,
                 command,
                 parsed));
         Slotless.run(commands, arguments);

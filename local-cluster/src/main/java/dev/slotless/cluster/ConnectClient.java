@@ -22,10 +22,10 @@ public final class ConnectClient {
             Pattern.compile("rebalanc|Request timed out|forward REST request|leader", Pattern.CASE_INSENSITIVE);
 
     /** The worker answered with an error. */
-    public static final class Rejected extends ClusterException {
+    public static final class RequestRejectedException extends ClusterException {
         private final int status;
 
-        private Rejected(String request, int status, String reason) {
+        private RequestRejectedException(String request, int status, String reason) {
             super(request + " answered " + status + ": " + reason);
             this.status = status;
         }
@@ -120,7 +120,7 @@ public final class ConnectClient {
         request("DELETE", path(connector) + "/offsets", null);
     }
 
-    /** Any call of the API. Throws {@link Rejected} unless it succeeds. */
+    /** Any call of the API. Throws {@link RequestRejectedException} unless it succeeds. */
     public JsonNode request(String method, String path, @Nullable Object body) {
         long start = System.nanoTime();
         while (true) {
@@ -134,7 +134,7 @@ public final class ConnectClient {
             boolean passing = (status == 409 && !reason.contains("already exists"))
                     || (status >= 500 && PASSING_ERROR.matcher(reason).find());
             if (!passing || System.nanoTime() - start > Wait.PATIENCE.toNanos()) {
-                throw new Rejected(method + " " + path, status, reason);
+                throw new RequestRejectedException(method + " " + path, status, reason);
             }
             Wait.pause();
         }
@@ -153,7 +153,7 @@ public final class ConnectClient {
     private JsonNode unlessMissing(String method, String path) {
         try {
             return request(method, path, null);
-        } catch (Rejected e) {
+        } catch (RequestRejectedException e) {
             if (e.status() != 404) {
                 throw e;
             }

@@ -13,7 +13,7 @@ import static dev.slotless.sink.SinkConfig.UNLIMITED;
 import static dev.slotless.sink.SinkConfig.URL;
 import static dev.slotless.sink.SinkConfig.USERNAME;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
 import dev.slotless.sink.SinkConfig.ApplyMode;
@@ -205,7 +205,7 @@ final class Definition {
 
     private static void checkUrl(String key, @Nullable Object url) {
         if (url == null || !Database.isUrl(url.toString())) {
-            throw new BadSetting(key, "Write it as jdbc:postgresql://host:port/database");
+            throw new BadSettingException(key, "Write it as jdbc:postgresql://host:port/database");
         }
     }
 

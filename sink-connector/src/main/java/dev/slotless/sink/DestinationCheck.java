@@ -1,6 +1,6 @@
 package dev.slotless.sink;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
@@ -28,7 +28,7 @@ final class DestinationCheck {
 
     private DestinationCheck() {}
 
-    /** Throws {@link BadSetting} for the key at fault. */
+    /** Throws {@link BadSettingException} for the key at fault. */
     static void run(SinkConfig config) {
         Database database = config.database();
         try (Connection connection = database.connect()) {
@@ -46,16 +46,16 @@ final class DestinationCheck {
                                 : usage);
             }
             if (!grants.isEmpty()) {
-                throw new BadSetting(
+                throw new BadSettingException(
                         SinkConfig.USERNAME, "The role lacks privileges. Run: " + String.join("; ", grants));
             }
         } catch (SQLException e) {
-            throw new BadSetting(keyAtFault(e), "Cannot use " + database + ": " + Failure.describe(e));
+            throw new BadSettingException(keyAtFault(e), "Cannot use " + database + ": " + Failure.describe(e));
         }
     }
 
     private static String keyAtFault(SQLException e) {
-        return switch (Database.Culprit.of(e)) {
+        return switch (Database.LoginSetting.atFault(e)) {
             case ADDRESS, DATABASE -> SinkConfig.URL;
             case USER -> SinkConfig.USERNAME;
             case PASSWORD -> SinkConfig.PASSWORD;
@@ -68,7 +68,7 @@ final class DestinationCheck {
                         connection,
                         "SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace"
                                 + " WHERE nspname = current_schema()")) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     SinkConfig.USERNAME,
                     "The role may not create the table " + name + ". Grant it CREATE on schema "
                             + Destination.defaultSchema(connection) + ", or create " + CheckpointTable.NAMES

@@ -1,6 +1,6 @@
 package dev.slotless.sink;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  * @param settings with this sink's keys in place of theirs
  * @param problems the settings that ask for what this sink does not do
  */
-record OtherSinks(Map<String, String> settings, List<BadSetting> problems) {
+record OtherSinks(Map<String, String> settings, List<BadSettingException> problems) {
     private static final Map<String, String> ALIASES = Map.of(
             "connection.user", SinkConfig.USERNAME,
             "collection.name.format", SinkConfig.TABLE_NAME_FORMAT,
@@ -94,7 +94,7 @@ record OtherSinks(Map<String, String> settings, List<BadSetting> problems) {
     private void check(String key, String value) {
         for (Rule rule : RULES) {
             if (value != null && key.matches(rule.keys()) && !value.strip().matches("(?i)" + rule.accepted())) {
-                problems.add(new BadSetting(key, rule.reason()));
+                problems.add(new BadSettingException(key, rule.reason()));
             }
         }
     }
@@ -102,14 +102,14 @@ record OtherSinks(Map<String, String> settings, List<BadSetting> problems) {
     private void adopt(String alias, String key, String value) {
         String own = settings.putIfAbsent(key, value);
         if (own != null && !own.strip().equals(value.strip())) {
-            problems.add(new BadSetting(alias, "It contradicts " + key + ". Remove one of them"));
+            problems.add(new BadSettingException(alias, "It contradicts " + key + ". Remove one of them"));
         }
     }
 
     private void adoptEvolution() {
         boolean create = isOn(AUTO_CREATE);
         if (create != isOn(AUTO_EVOLVE)) {
-            problems.add(new BadSetting(
+            problems.add(new BadSettingException(
                     create ? AUTO_CREATE : AUTO_EVOLVE,
                     "The sink creates both tables and columns, or neither. Set schema.evolution=basic instead"));
         } else if (create) {

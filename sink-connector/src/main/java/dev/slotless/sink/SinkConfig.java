@@ -1,6 +1,6 @@
 package dev.slotless.sink;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
 import dev.slotless.sink.change.TableNameFormat;
@@ -115,7 +115,7 @@ public final class SinkConfig extends AbstractConfig {
 
     void requireNoLoss() {
         if (deadLetters() && frameworkSetting(DEAD_LETTER_TOPIC).isBlank()) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     DEAD_LETTER_TOPIC, "With errors.tolerance=all, name a topic here, or a bad record would be lost.");
         }
     }

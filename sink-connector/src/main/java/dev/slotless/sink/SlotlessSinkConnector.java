@@ -1,6 +1,6 @@
 package dev.slotless.sink;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.config.Validation;
 import dev.slotless.config.Version;
 import dev.slotless.jdbc.Failure;
@@ -47,7 +47,7 @@ public final class SlotlessSinkConnector extends SinkConnector {
                 var unused = BrokerSettings.of(config);
                 DestinationCheck.run(config);
                 config.requireNoLoss();
-            } catch (BadSetting problem) {
+            } catch (BadSettingException problem) {
                 validation.reject(problem);
             }
         }

@@ -1,6 +1,6 @@
 package dev.slotless.sink;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.sink.transaction.ForeignKeys;
 import java.util.List;
 import java.util.Set;
@@ -15,16 +15,16 @@ final class TransactionRules {
 
     private TransactionRules() {}
 
-    /** Throws {@link BadSetting} for the key at fault. */
+    /** Throws {@link BadSettingException} for the key at fault. */
     static void check(SinkConfig config) {
         if (!config.wholeTransactions()) {
             if (config.foreignKeys() != ForeignKeys.Policy.KEEP) {
-                throw new BadSetting(ForeignKeys.SETTING, "It works only with apply.mode=transactions.");
+                throw new BadSettingException(ForeignKeys.SETTING, "It works only with apply.mode=transactions.");
             }
         } else if (config.topics().size() > 1) {
-            throw new BadSetting(SinkConnector.TOPICS_CONFIG, ONE_TOPIC);
+            throw new BadSettingException(SinkConnector.TOPICS_CONFIG, ONE_TOPIC);
         } else if (config.deadLetters()) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     "errors.tolerance",
                     "A skipped record would tear its transaction. With apply.mode=transactions, set it to none.");
         }

@@ -1,6 +1,6 @@
 package dev.slotless.source;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.config.Validation;
 import dev.slotless.config.Version;
 import dev.slotless.metrics.Meters;
@@ -50,7 +50,7 @@ public final class SlotlessSourceConnector extends SourceConnector {
         if (validation.passed()) {
             try {
                 Preflight.check(new SourceConfig(proposed));
-            } catch (BadSetting problem) {
+            } catch (BadSettingException problem) {
                 validation.reject(problem);
             }
         }

@@ -1,18 +1,18 @@
 package dev.slotless.cli.cutover;
 
 import dev.slotless.cli.pipeline.CatchUp;
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
 import dev.slotless.cli.pipeline.PipelineOptions;
-import dev.slotless.cli.pipeline.Session;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Output;
 import dev.slotless.cli.terminal.Seconds;
-import dev.slotless.cli.verify.Patience;
 import dev.slotless.cli.verify.Report;
 import dev.slotless.cli.verify.Report.Verdict;
 import dev.slotless.cli.verify.Sequences;
 import dev.slotless.cli.verify.Sequences.Behind;
 import dev.slotless.cli.verify.Sequences.Findings;
+import dev.slotless.cli.verify.TimeoutOption;
 import dev.slotless.cli.verify.Verifier;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ public final class CutoverCommand implements Callable<Integer> {
     private PipelineOptions options = new PipelineOptions();
 
     @Mixin
-    private Patience patience = new Patience();
+    private TimeoutOption timeout = new TimeoutOption();
 
     @Mixin
     private Output output = new Output();
@@ -82,7 +82,7 @@ public final class CutoverCommand implements Callable<Integer> {
                 .toList();
         Answer answer = new Answer(reasons.isEmpty(), reasons, warnings, report.tables(), sequences.behind());
         output.print(answer, text(answer));
-        return answer.safe() ? 0 : CommandFailure.FAILED;
+        return answer.safe() ? 0 : CommandFailedException.FAILED;
     }
 
     private List<String> watch(Writes writes) {
@@ -93,13 +93,13 @@ public final class CutoverCommand implements Callable<Integer> {
     }
 
     private List<String> drain(Pipeline pipeline) {
-        try (CatchUp catchUp = new CatchUp(pipeline, patience.timeout(), output.progress())) {
+        try (CatchUp catchUp = new CatchUp(pipeline, timeout.value(), output.progress())) {
             return Stream.ofNullable(catchUp.toNow().obstacle()).toList();
         }
     }
 
     private List<String> verify(Pipeline pipeline) {
-        report = new Verifier(pipeline, patience.timeout(), output.progress()).verify(List.of());
+        report = new Verifier(pipeline, timeout.value(), output.progress()).verify(List.of());
         return report.verdict() == Verdict.EQUAL
                 ? List.of()
                 : List.of("The tables are not equal. Run: slotless verify --repair");
@@ -109,7 +109,7 @@ public final class CutoverCommand implements Callable<Integer> {
     private static List<String> leftovers(Pipeline pipeline) {
         List<String> found = new ArrayList<>();
         pipeline.gaps().forEach(gap -> found.add("A gap is open, which slotless verify --repair closes. " + gap));
-        try (Session destination = pipeline.openDestination()) {
+        try (DatabaseSession destination = pipeline.openDestination()) {
             if (destination.has("cdc_foreign_keys")) {
                 found.addAll(destination.list(
                         "SELECT format('The sink has yet to restore foreign key %I of %I.%I.', constraint_name, table_schema, table_name) FROM cdc_foreign_keys WHERE connector_name = ?",

@@ -1,8 +1,8 @@
 package dev.slotless.cli.cutover;
 
-import dev.slotless.cli.pipeline.Mark;
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
-import dev.slotless.cli.pipeline.Session;
+import dev.slotless.cli.pipeline.SourceInstant;
 import dev.slotless.cli.terminal.Pause;
 import dev.slotless.jdbc.Deadline;
 import java.time.Duration;
@@ -35,16 +35,16 @@ final class Writes implements AutoCloseable {
             FROM slotless.events_after(?::pg_snapshot) JOIN tables USING (table_id) GROUP BY name ORDER BY name""";
 
     private final Pipeline pipeline;
-    private final Mark mark;
+    private final SourceInstant mark;
 
     Writes(Pipeline pipeline) {
         this.pipeline = pipeline;
-        mark = new Mark(pipeline);
+        mark = new SourceInstant(pipeline);
     }
 
     /** A sentence for each. The open transactions come first, so that one which commits in between is not missed. */
     List<String> found() {
-        try (Session source = pipeline.openSource()) {
+        try (DatabaseSession source = pipeline.openSource()) {
             source.begin();
             List<String> found = new ArrayList<>(source.list(UNWATCHED, row -> row.getString(1), pipeline.source()));
             found.addAll(source.list(OPEN, row -> row.getString(1), pipeline.source()));

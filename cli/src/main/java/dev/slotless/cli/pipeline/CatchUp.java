@@ -41,15 +41,15 @@ public final class CatchUp implements AutoCloseable {
     private record Look(Object place, @Nullable String left) {}
 
     private final Pipeline pipeline;
-    private final Duration patience;
+    private final Duration timeout;
     private final Console progress;
-    private final Session source;
-    private final Session destination;
+    private final DatabaseSession source;
+    private final DatabaseSession destination;
     private long requests;
 
-    public CatchUp(Pipeline pipeline, Duration patience, Console progress) {
+    public CatchUp(Pipeline pipeline, Duration timeout, Console progress) {
         this.pipeline = pipeline;
-        this.patience = patience;
+        this.timeout = timeout;
         this.progress = progress;
         source = pipeline.openSource();
         destination = pipeline.openDestination();
@@ -113,7 +113,7 @@ public final class CatchUp implements AutoCloseable {
 
     private @Nullable String await(String connector, Supplier<Look> looking) {
         Look look = looking.get();
-        Deadline giveUp = Deadline.in(patience);
+        Deadline giveUp = Deadline.in(timeout);
         Deadline ask = Deadline.in(ASK_CONNECT);
         Deadline tell = Deadline.in(TELL);
         while (look.left() != null) {
@@ -122,7 +122,7 @@ public final class CatchUp implements AutoCloseable {
                 if (state.halted() || giveUp.passed()) {
                     return connector + " has " + look.left() + ". "
                             + state.trouble()
-                                    .orElse("It has not moved for " + Words.time((double) patience.toSeconds())
+                                    .orElse("It has not moved for " + Words.time((double) timeout.toSeconds())
                                             + ": see its log, or raise --timeout.");
                 }
                 ask = Deadline.in(ASK_CONNECT);
@@ -134,7 +134,7 @@ public final class CatchUp implements AutoCloseable {
             Pause.of(INTERVAL);
             Look next = looking.get();
             if (!next.place().equals(look.place())) {
-                giveUp = Deadline.in(patience);
+                giveUp = Deadline.in(timeout);
             }
             look = next;
         }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Pause;
 import java.io.IOException;
 import java.io.InputStream;
@@ -42,11 +42,11 @@ final class ConnectApi {
         String given = url.strip().replaceFirst("/+$", "");
         address = given.contains("://") ? given : "http://" + given;
         if (address.contains("@")) {
-            throw CommandFailure.couldNotCheck(
+            throw CommandFailedException.couldNotCheck(
                     "--connect holds a login. Put it into " + USER + " and " + PASSWORD + ".");
         }
         if (!address.matches("(?i)https?://(\\[[0-9a-f:.]+]|[\\w.-]+)(:\\d{1,5})?(/[\\w./~%-]*)?")) {
-            throw CommandFailure.couldNotCheck("--connect is '" + url + "'. Write it as http://host:8083.");
+            throw CommandFailedException.couldNotCheck("--connect is '" + url + "'. Write it as http://host:8083.");
         }
         login = environment.containsKey(USER)
                 ? Base64.getEncoder()
@@ -84,7 +84,7 @@ final class ConnectApi {
         if (answer.status() / 100 == 2 && (answer.body().isObject() || !method.equals("GET"))) {
             return answer.body();
         }
-        throw CommandFailure.couldNotCheck(explain(connector, answer));
+        throw CommandFailedException.couldNotCheck(explain(connector, answer));
     }
 
     private String explain(String connector, Answer answer) {
@@ -123,7 +123,7 @@ final class ConnectApi {
             }
         } catch (IOException | IllegalArgumentException e) {
             String cause = e instanceof UnknownHostException ? "no such host" : e.getMessage();
-            throw CommandFailure.couldNotCheck(
+            throw CommandFailedException.couldNotCheck(
                     "Could not reach Connect at " + address + ": " + cause + ". Check --connect.");
         }
     }

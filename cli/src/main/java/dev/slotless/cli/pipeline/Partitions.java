@@ -42,7 +42,7 @@ public final class Partitions {
     private final String sink;
     private final List<Filled> filled;
 
-    public Partitions(Pipeline pipeline, Session source) {
+    public Partitions(Pipeline pipeline, DatabaseSession source) {
         sink = pipeline.sink();
         filled = source.list(QUERY, Partitions::filled, pipeline.source()).stream()
                 .filter(each ->
@@ -58,7 +58,7 @@ public final class Partitions {
                 List.of((Double[]) row.getArray(5).getArray()));
     }
 
-    public Lag lag(Session destination) {
+    public Lag lag(DatabaseSession destination) {
         Map<TopicPartition, Long> checkpoints = new HashMap<>();
         if (destination.has("cdc_checkpoint")) {
             destination

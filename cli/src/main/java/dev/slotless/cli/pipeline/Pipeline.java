@@ -1,6 +1,6 @@
 package dev.slotless.cli.pipeline;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.sink.SinkConfig;
 import dev.slotless.sink.gap.GapTable;
 import dev.slotless.source.config.SourceConfig;
@@ -25,8 +25,8 @@ public final class Pipeline {
         this.connect = connect;
         this.source = source;
         this.sink = sink;
-        sourceConfig = Settings.source(source, ofSource, environment);
-        sinkConfig = Settings.sink(sink, ofSink, environment);
+        sourceConfig = ConnectorSettings.source(source, ofSource, environment);
+        sinkConfig = ConnectorSettings.sink(sink, ofSink, environment);
         transforms = !(ofSource.getOrDefault("transforms", "") + ofSink.getOrDefault("transforms", "")).isBlank();
     }
 
@@ -60,38 +60,38 @@ public final class Pipeline {
     }
 
     /** Throws unless the source connector has registered there. */
-    public Session openSource() {
-        Session session = new Session("source", sourceConfig.database());
+    public DatabaseSession openSource() {
+        DatabaseSession session = new DatabaseSession("source", sourceConfig.database());
         try {
             if (!session.has("slotless.cdc_readers")
                     || !session.test("SELECT true FROM slotless.cdc_readers WHERE connector_name = ?", source)) {
                 String message = sourceConfig.database() + " does not know the connector " + source + ". ";
                 ConnectorState state = state(source);
                 throw state.failure() == null
-                        ? CommandFailure.couldNotCheck(message + "Try again once its task has started.")
-                        : new CommandFailure(message + "It has failed: " + state.failure());
+                        ? CommandFailedException.couldNotCheck(message + "Try again once its task has started.")
+                        : new CommandFailedException(message + "It has failed: " + state.failure());
             }
             session.commit();
             return session;
-        } catch (CommandFailure e) {
+        } catch (CommandFailedException e) {
             session.close();
             throw e;
         }
     }
 
-    public Session openDestination() {
-        return new Session("destination", sinkConfig.database());
+    public DatabaseSession openDestination() {
+        return new DatabaseSession("destination", sinkConfig.database());
     }
 
     public List<String> gaps() {
-        try (Session inSource = openSource();
-                Session inDestination = openDestination()) {
+        try (DatabaseSession inSource = openSource();
+                DatabaseSession inDestination = openDestination()) {
             return gaps(inSource, inDestination);
         }
     }
 
     /** The gaps that either connector has recorded and that are still open, a sentence each. */
-    public List<String> gaps(Session inSource, Session inDestination) {
+    public List<String> gaps(DatabaseSession inSource, DatabaseSession inDestination) {
         List<String> gaps = new ArrayList<>();
         inSource.with(connection -> SourceState.gaps(connection, source))
                 .forEach(gap -> gaps.add(

@@ -1,10 +1,10 @@
 package dev.slotless.cli.status;
 
 import dev.slotless.cli.pipeline.ConnectorState;
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Partitions;
 import dev.slotless.cli.pipeline.Partitions.Lag;
 import dev.slotless.cli.pipeline.Pipeline;
-import dev.slotless.cli.pipeline.Session;
 import dev.slotless.source.monitor.SourceState;
 import java.util.List;
 
@@ -34,8 +34,8 @@ record Reading(
             WHERE age > 300 OR NOT (connected OR connector_name = ? AND ?) ORDER BY age DESC""";
 
     static Reading take(Pipeline pipeline) {
-        try (Session source = pipeline.openSource();
-                Session destination = pipeline.openDestination()) {
+        try (DatabaseSession source = pipeline.openSource();
+                DatabaseSession destination = pipeline.openDestination()) {
             // The offsets come first, so that their ages are from the same instant as the checkpoints.
             Partitions partitions = source.with(connection -> {
                 SourceState.begin(connection);

@@ -2,7 +2,7 @@ package dev.slotless.cli.status;
 
 import dev.slotless.cli.pipeline.Pipeline;
 import dev.slotless.cli.pipeline.PipelineOptions;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Output;
 import dev.slotless.cli.terminal.Pause;
 import dev.slotless.cli.terminal.Seconds;
@@ -65,7 +65,7 @@ public final class StatusCommand implements Callable<Integer> {
         if (!watch) {
             Status status = next(pipeline);
             output.print(status, Screen.of(status, List.of()));
-            return status.problems().isEmpty() ? 0 : CommandFailure.FAILED;
+            return status.problems().isEmpty() ? 0 : CommandFailedException.FAILED;
         }
         // The launcher sets this, since some JDKs have a console even when the output is a file.
         String lead = Boolean.getBoolean("slotless.terminal") ? CLEAR : "\n";
@@ -75,7 +75,7 @@ public final class StatusCommand implements Callable<Integer> {
                 Status status = next(pipeline);
                 keep(lags, status.lagSeconds(), TREND);
                 read = output.print(status, lead + Screen.of(status, List.copyOf(lags)));
-            } catch (CommandFailure outage) {
+            } catch (CommandFailedException outage) {
                 String message = String.valueOf(outage.getMessage());
                 read = !Thread.currentThread().isInterrupted()
                         && output.print(Map.of("error", message), lead + message);

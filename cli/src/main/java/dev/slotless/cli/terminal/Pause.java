@@ -11,7 +11,7 @@ public final class Pause {
             Thread.sleep(time.toMillis());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw CommandFailure.couldNotCheck("Interrupted.");
+            throw CommandFailedException.couldNotCheck("Interrupted.");
         }
     }
 }

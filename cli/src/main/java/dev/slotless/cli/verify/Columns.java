@@ -1,7 +1,7 @@
 package dev.slotless.cli.verify;
 
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
-import dev.slotless.cli.pipeline.Session;
 import dev.slotless.jdbc.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -51,7 +51,7 @@ public record Columns(List<Pair> pairs, String rows) {
               AND c ->> 4 = 'LIVE' AND c ->> 6 IS NOT NULL
             ORDER BY (as_of ->> 0)::bigint DESC""";
 
-    public static Columns of(Pipeline pipeline, Route route, Session source, Session destination) {
+    public static Columns of(Pipeline pipeline, Route route, DatabaseSession source, DatabaseSession destination) {
         TableName from = route.source();
         TableName to = route.destination();
         List<Column> present = destination.list(DESTINATION, Columns::column, to.quoted());

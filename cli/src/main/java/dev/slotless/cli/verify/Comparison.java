@@ -1,6 +1,6 @@
 package dev.slotless.cli.verify;
 
-import dev.slotless.cli.verify.Cursor.Line;
+import dev.slotless.cli.verify.RowCursor.Line;
 import java.util.BitSet;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -58,10 +58,10 @@ final class Comparison {
 
     /** Runs both queries at once, and pairs their lines by hash. One that a side lacks has no rows there. */
     private void merge(String inSource, String inDestination, boolean labelled, BiConsumer<Line, Line> action) {
-        CompletableFuture<Cursor> other =
-                CompletableFuture.supplyAsync(() -> new Cursor(views.destination(), inDestination, labelled));
-        try (Cursor source = new Cursor(views.source(), inSource, labelled);
-                Cursor destination = other.join()) {
+        CompletableFuture<RowCursor> other =
+                CompletableFuture.supplyAsync(() -> new RowCursor(views.destination(), inDestination, labelled));
+        try (RowCursor source = new RowCursor(views.source(), inSource, labelled);
+                RowCursor destination = other.join()) {
             while (source.line() != null || destination.line() != null) {
                 long hash = Math.min(hashAt(source), hashAt(destination));
                 action.accept(take(source, hash), take(destination, hash));
@@ -71,12 +71,12 @@ final class Comparison {
         }
     }
 
-    private static long hashAt(Cursor cursor) {
+    private static long hashAt(RowCursor cursor) {
         Line line = cursor.line();
         return line == null ? Long.MAX_VALUE : line.hash();
     }
 
-    private static Line take(Cursor cursor, long hash) {
+    private static Line take(RowCursor cursor, long hash) {
         Line line = cursor.line();
         if (line == null || line.hash() != hash) {
             return new Line(hash, 0, null, null, false);

@@ -1,7 +1,7 @@
 package dev.slotless.cli.verify;
 
 import dev.slotless.cli.verify.Columns.Pair;
-import dev.slotless.cli.verify.Cursor.Line;
+import dev.slotless.cli.verify.RowCursor.Line;
 import dev.slotless.record.Json;
 import java.util.ArrayList;
 import java.util.EnumMap;

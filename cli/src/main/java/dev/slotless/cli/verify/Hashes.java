@@ -2,7 +2,7 @@ package dev.slotless.cli.verify;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.slotless.cli.pipeline.Session;
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.verify.Columns.Pair;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
@@ -24,7 +24,7 @@ final class Hashes {
     /** How a text becomes a bigint. */
     record Method(boolean portable, long seed) {
         /** The server's own function is several times as fast as SHA-256, but goes by encoding and byte order. */
-        static Method agreedBy(Session source, Session destination) {
+        static Method agreedBy(DatabaseSession source, DatabaseSession destination) {
             String probe =
                     "SELECT current_setting('server_encoding') || hashtextextended('the same on both sides?', 1)";
             return new Method(

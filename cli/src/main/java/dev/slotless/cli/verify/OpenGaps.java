@@ -1,8 +1,8 @@
 package dev.slotless.cli.verify;
 
 import dev.slotless.cli.pipeline.ConnectorState;
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
-import dev.slotless.cli.pipeline.Session;
 import dev.slotless.cli.terminal.Console;
 import dev.slotless.cli.terminal.Pause;
 import dev.slotless.cli.terminal.Words;
@@ -45,15 +45,15 @@ final class OpenGaps {
     }
 
     boolean anyStops() {
-        try (Session source = pipeline.openSource();
-                Session destination = pipeline.openDestination()) {
+        try (DatabaseSession source = pipeline.openSource();
+                DatabaseSession destination = pipeline.openDestination()) {
             return !inSource(source).isEmpty() || !inSink(destination).isEmpty();
         }
     }
 
     void pass() {
-        try (Session source = pipeline.openSource();
-                Session destination = pipeline.openDestination()) {
+        try (DatabaseSession source = pipeline.openSource();
+                DatabaseSession destination = pipeline.openDestination()) {
             List<Optional<String>> tables = inSource(source);
             List<Gap> partitions = inSink(destination);
             destination.commit();
@@ -69,7 +69,7 @@ final class OpenGaps {
     }
 
     /** A gap that stops nothing takes their place, so that a repair which is cut short leaves one on record. */
-    private void passInSink(Session destination) {
+    private void passInSink(DatabaseSession destination) {
         if (destination.has("cdc_gaps")) {
             Gap standIn =
                     Gap.suspected(new TopicPartition("all", 0), "A repair has gone past a gap, and has not finished");
@@ -79,7 +79,7 @@ final class OpenGaps {
         destination.commit();
     }
 
-    private void passInSource(Session source, List<Optional<String>> tables, List<Gap> partitions) {
+    private void passInSource(DatabaseSession source, List<Optional<String>> tables, List<Gap> partitions) {
         for (Optional<String> name : tables) {
             if (name.isPresent()) {
                 source.execute("SELECT slotless.accept(?, ?)", name.get(), pipeline.source());
@@ -115,7 +115,7 @@ final class OpenGaps {
     }
 
     void close() {
-        try (Session destination = pipeline.openDestination()) {
+        try (DatabaseSession destination = pipeline.openDestination()) {
             if (destination.has("cdc_gaps")) {
                 destination.execute(
                         ACKNOWLEDGE + "cause = 'suspected' AND detected_at <= ?::timestamptz",
@@ -127,11 +127,11 @@ final class OpenGaps {
     }
 
     /** Empty stands for all tables. */
-    private List<Optional<String>> inSource(Session source) {
+    private List<Optional<String>> inSource(DatabaseSession source) {
         return source.list(IN_SOURCE, row -> Optional.ofNullable(row.getString(1)), pipeline.source());
     }
 
-    private List<Gap> inSink(Session destination) {
+    private List<Gap> inSink(DatabaseSession destination) {
         return destination.with(table::unacknowledged).stream()
                 .filter(Gap::stops)
                 .toList();

@@ -1,8 +1,8 @@
 package dev.slotless.cli.verify;
 
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
-import dev.slotless.cli.pipeline.Session;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Console;
 import dev.slotless.cli.terminal.Words;
 import dev.slotless.cli.verify.Differences.Kind;
@@ -39,7 +39,7 @@ final class Repair {
 
     Repair(Pipeline pipeline, Duration patience, Console progress) {
         if (!pipeline.sourceConfig().skippedOperations().isEmpty()) {
-            throw CommandFailure.couldNotCheck(
+            throw CommandFailedException.couldNotCheck(
                     pipeline.source()
                             + " has skipped.operations, so the destination is meant to differ. Remove that setting before a repair.");
         }
@@ -86,7 +86,7 @@ final class Repair {
 
     /** In one transaction, so that parents and children travel in one window. */
     private void queue(List<Differences> unequal) {
-        try (Session source = pipeline.openSource()) {
+        try (DatabaseSession source = pipeline.openSource()) {
             source.begin();
             for (Differences found : unequal) {
                 // A sink that may not add what is lacking would only stop.
@@ -99,7 +99,7 @@ final class Repair {
         }
     }
 
-    private void queue(Session source, Differences found) {
+    private void queue(DatabaseSession source, Differences found) {
         boolean whole = found.defect().isPresent() || !found.keptAll(Kind.MISSING) || !found.keptAll(Kind.DIFFERENT);
         List<Map<String, @Nullable Object>> keys = (whole ? Stream.of(Kind.EXTRA) : Stream.of(Kind.values()))
                 .flatMap(found::keys)

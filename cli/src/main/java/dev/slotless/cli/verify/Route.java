@@ -1,8 +1,8 @@
 package dev.slotless.cli.verify;
 
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
-import dev.slotless.cli.pipeline.Session;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.jdbc.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -32,8 +32,8 @@ public record Route(int tableId, TableName source, TableName destination, long e
     /** The tables that the source publishes and the sink reads. */
     private static List<Route> all(Pipeline pipeline) {
         List<Route> routes = new ArrayList<>();
-        try (Session source = pipeline.openSource();
-                Session destination = pipeline.openDestination()) {
+        try (DatabaseSession source = pipeline.openSource();
+                DatabaseSession destination = pipeline.openDestination()) {
             String defaultSchema = destination.text("SELECT coalesce(current_schema(), 'public')");
             boolean remembers = destination.has("cdc_columns");
             for (Captured table : source.list(CAPTURED, Route::captured, pipeline.source())) {
@@ -74,7 +74,7 @@ public record Route(int tableId, TableName source, TableName destination, long e
                         .map(name -> all.stream()
                                 .filter(route -> route.source().toString().equals(name))
                                 .findFirst()
-                                .orElseThrow(() -> CommandFailure.couldNotCheck(
+                                .orElseThrow(() -> CommandFailedException.couldNotCheck(
                                         "The pipeline carries no table " + name + ". Name one as schema.table, such as "
                                                 + all.get(0).source() + ".")))
                         .toList();
@@ -91,14 +91,14 @@ public record Route(int tableId, TableName source, TableName destination, long e
 
     private static void requireDistinct(Pipeline pipeline, List<Route> routes) {
         if (routes.isEmpty()) {
-            throw CommandFailure.couldNotCheck(pipeline.sink() + " reads no table that " + pipeline.source()
+            throw CommandFailedException.couldNotCheck(pipeline.sink() + " reads no table that " + pipeline.source()
                     + " publishes. Check that the two belong together.");
         }
         Map<TableName, TableName> sources = new HashMap<>();
         for (Route route : routes) {
             TableName other = sources.put(route.destination(), route.source());
             if (other != null) {
-                throw CommandFailure.couldNotCheck(
+                throw CommandFailedException.couldNotCheck(
                         "%s and %s both go to %s, so neither can be compared with it. Give each its own table with table.name.format."
                                 .formatted(other, route.source(), route.destination()));
             }

@@ -1,7 +1,7 @@
 package dev.slotless.cli.verify;
 
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
-import dev.slotless.cli.pipeline.Session;
 import dev.slotless.cli.verify.Columns.Pair;
 import dev.slotless.jdbc.Sql;
 import java.sql.ResultSet;
@@ -55,13 +55,13 @@ public final class Sequences {
             WHERE n.nspname = ANY (?) AND NOT EXISTS (
                 SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = s.seqrelid AND refobjsubid > 0)""";
 
-    private final Session source;
-    private final Session destination;
+    private final DatabaseSession source;
+    private final DatabaseSession destination;
     private final Map<Sequence, Long> used = new LinkedHashMap<>();
     private final Set<String> obstacles = new LinkedHashSet<>();
     private final List<String> absent = new ArrayList<>();
 
-    private Sequences(Session source, Session destination) {
+    private Sequences(DatabaseSession source, DatabaseSession destination) {
         this.source = source;
         this.destination = destination;
     }
@@ -69,8 +69,8 @@ public final class Sequences {
     /** Finds those that are behind, and with {@code advance} moves them. None is ever moved back. */
     public static Findings check(Pipeline pipeline, List<String> tables, boolean advance) {
         List<Route> routes = Route.named(pipeline, tables);
-        try (Session source = pipeline.openSource();
-                Session destination = pipeline.openDestination()) {
+        try (DatabaseSession source = pipeline.openSource();
+                DatabaseSession destination = pipeline.openDestination()) {
             Sequences sequences = new Sequences(source, destination);
             destination.begin();
             routes.forEach(route -> sequences.addColumns(pipeline, route));

@@ -2,8 +2,8 @@ package dev.slotless.cli.verify;
 
 import dev.slotless.cli.pipeline.CatchUp;
 import dev.slotless.cli.pipeline.CatchUp.Outcome;
-import dev.slotless.cli.pipeline.Mark;
 import dev.slotless.cli.pipeline.Pipeline;
+import dev.slotless.cli.pipeline.SourceInstant;
 import dev.slotless.cli.terminal.Console;
 import dev.slotless.cli.terminal.Pause;
 import java.time.Duration;
@@ -24,12 +24,12 @@ public final class Verifier {
     record Result(Differences found, @Nullable String doubt) {}
 
     private final Pipeline pipeline;
-    private final Duration patience;
+    private final Duration timeout;
     private final Console progress;
 
-    public Verifier(Pipeline pipeline, Duration patience, Console progress) {
+    public Verifier(Pipeline pipeline, Duration timeout, Console progress) {
         this.pipeline = pipeline;
-        this.patience = patience;
+        this.timeout = timeout;
         this.progress = progress;
     }
 
@@ -41,7 +41,7 @@ public final class Verifier {
     /** Beyond those for the report, it keeps up to about so many keys. */
     List<Result> compare(List<String> tables, int keysToKeep) {
         List<Result> results = new ArrayList<>();
-        try (CatchUp catchUp = new CatchUp(pipeline, patience, progress)) {
+        try (CatchUp catchUp = new CatchUp(pipeline, timeout, progress)) {
             // A long wait belongs here, where it holds back no pruning.
             String obstacle = catchUp.toNow().obstacle();
             for (List<Route> group : groups(Route.named(pipeline, tables))) {
@@ -69,7 +69,7 @@ public final class Verifier {
             List<Result> results) {
         Outcome outcome;
         Views opened;
-        try (Mark mark = new Mark(pipeline)) {
+        try (SourceInstant mark = new SourceInstant(pipeline)) {
             outcome = obstacle == null ? catchUp.to(mark.snapshot()) : new Outcome(obstacle, 0);
             opened = Views.open(pipeline, group, mark);
         }

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.slotless.cli.pipeline.Pipeline;
 import dev.slotless.cli.pipeline.PipelineOptions;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Output;
 import dev.slotless.cli.terminal.Words;
 import dev.slotless.cli.verify.Report.Verdict;
@@ -35,7 +35,7 @@ public final class VerifyCommand implements Callable<Integer> {
     private PipelineOptions options = new PipelineOptions();
 
     @Mixin
-    private Patience patience = new Patience();
+    private TimeoutOption timeout = new TimeoutOption();
 
     @Mixin
     private Output output = new Output();
@@ -63,13 +63,13 @@ public final class VerifyCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Pipeline pipeline = options.open();
-        Repair repairing = repair ? new Repair(pipeline, patience.timeout(), output.progress()) : null;
+        Repair repairing = repair ? new Repair(pipeline, timeout.value(), output.progress()) : null;
         Report report = repairing == null
-                ? new Verifier(pipeline, patience.timeout(), output.progress()).verify(tables)
+                ? new Verifier(pipeline, timeout.value(), output.progress()).verify(tables)
                 : repairing.run(tables);
         Findings sequences = Sequences.check(pipeline, tables, false);
         if (withSequences && !sequences.obstacles().isEmpty()) {
-            throw CommandFailure.couldNotCheck(sequences.obstacles().get(0));
+            throw CommandFailedException.couldNotCheck(sequences.obstacles().get(0));
         }
         Verdict verdict = withSequences && !sequences.behind().isEmpty() ? Verdict.DIFFERENT : report.verdict();
         Answer answer = new Answer(
@@ -81,8 +81,8 @@ public final class VerifyCommand implements Callable<Integer> {
         output.print(answer, report.text() + "\n" + conclusion(pipeline, report, answer));
         return switch (verdict) {
             case EQUAL -> 0;
-            case DIFFERENT -> CommandFailure.FAILED;
-            case UNCHECKED -> CommandFailure.COULD_NOT_CHECK;
+            case DIFFERENT -> CommandFailedException.FAILED;
+            case UNCHECKED -> CommandFailedException.COULD_NOT_CHECK;
         };
     }
 

@@ -1,9 +1,9 @@
 package dev.slotless.cli.verify;
 
-import dev.slotless.cli.pipeline.Mark;
+import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
-import dev.slotless.cli.pipeline.Session;
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.pipeline.SourceInstant;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Pause;
 import dev.slotless.cli.verify.Hashes.Method;
 import dev.slotless.jdbc.Deadline;
@@ -20,7 +20,7 @@ import java.util.Optional;
  * One snapshot of each database. The destination's holds all that was committed before a mark, and the source's is taken
  * after it. So a row can rightly differ only if it has an event between the mark and the source's snapshot.
  */
-record Views(Session source, Session destination, Method method, String mark) implements AutoCloseable {
+record Views(DatabaseSession source, DatabaseSession destination, Method method, String mark) implements AutoCloseable {
 
     // The lock is that of any SELECT. It comes first, because to an older snapshot a rewritten table looks empty.
     private static final String BEGIN =
@@ -41,9 +41,9 @@ record Views(Session source, Session destination, Method method, String mark) im
             FROM slotless.cdc_tables t JOIN slotless.cdc_subscriptions s USING (table_id) JOIN slotless.cdc_readers r USING (reader_id)
             WHERE t.table_id = ? AND r.connector_name = ?""";
 
-    static Views open(Pipeline pipeline, List<Route> routes, Mark mark) {
-        Session destination = pipeline.openDestination();
-        Session source = pipeline.openSource();
+    static Views open(Pipeline pipeline, List<Route> routes, SourceInstant mark) {
+        DatabaseSession destination = pipeline.openDestination();
+        DatabaseSession source = pipeline.openSource();
         Method method = Method.agreedBy(source, destination);
         List<TableName> theirs = routes.stream()
                 .map(Route::destination)
@@ -51,8 +51,8 @@ record Views(Session source, Session destination, Method method, String mark) im
                 .toList();
         List<TableName> ours = routes.stream().map(Route::source).toList();
         int wait = pipeline.sourceConfig().lockTimeoutMillis();
-        Deadline giveUp = Deadline.in(Session.LOCK_PATIENCE);
-        List.of(source, destination).forEach(Session::commit);
+        Deadline giveUp = Deadline.in(DatabaseSession.LOCK_TIMEOUT);
+        List.of(source, destination).forEach(DatabaseSession::commit);
         // The locks that it has are given back while it waits for another.
         while (true) {
             Optional<String> locked = begin(destination, theirs, wait)
@@ -63,8 +63,8 @@ record Views(Session source, Session destination, Method method, String mark) im
             }
             List.of(source, destination).forEach(session -> session.script("ROLLBACK"));
             if (giveUp.passed()) {
-                throw CommandFailure.couldNotCheck("Another session has kept " + locked.get() + " locked for "
-                        + Session.LOCK_PATIENCE.toSeconds() + " seconds. Try again once it has finished.");
+                throw CommandFailedException.couldNotCheck("Another session has kept " + locked.get() + " locked for "
+                        + DatabaseSession.LOCK_TIMEOUT.toSeconds() + " seconds. Try again once it has finished.");
             }
             Pause.of(RETRY);
         }
@@ -75,14 +75,14 @@ record Views(Session source, Session destination, Method method, String mark) im
     }
 
     /** Returns a table whose lock it did not get, if any. */
-    private static Optional<TableName> begin(Session session, List<TableName> tables, int waitMillis) {
+    private static Optional<TableName> begin(DatabaseSession session, List<TableName> tables, int waitMillis) {
         session.script(BEGIN + "SET LOCAL lock_timeout = " + waitMillis);
         for (TableName table : tables) {
             if (!session.with(connection -> tryLock(connection, table))) {
                 return Optional.of(table);
             }
         }
-        session.script("SET LOCAL lock_timeout = " + Session.LOCK_PATIENCE.toMillis() + "; SELECT 1");
+        session.script("SET LOCAL lock_timeout = " + DatabaseSession.LOCK_TIMEOUT.toMillis() + "; SELECT 1");
         return Optional.empty();
     }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import com.code_intelligence.jazzer.mutation.annotation.NotNull;
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ListsFuzzTest {
@@ -16,7 +16,7 @@ class ListsFuzzTest {
         assertThat(content(String.join("", Lists.split(text, ";")))).isEqualTo(content(text));
         try {
             assertThat(content(String.join("", Lists.patterns("key", text)))).isEqualTo(content(text));
-        } catch (BadSetting refused) {
+        } catch (BadSettingException refused) {
             assertThat(refused).hasMessageContaining("not a regular expression");
         }
 

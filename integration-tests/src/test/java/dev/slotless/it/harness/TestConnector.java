@@ -45,7 +45,7 @@ public final class TestConnector {
 
     /**
      * Creates the connector, or starts it again with other overrides, and waits until it runs or has failed. Throws
-     * {@link ConnectClient.Rejected} if the configuration does not validate.
+     * {@link ConnectClient.RequestRejectedException} if the configuration does not validate.
      */
     public TestConnector start(Map<String, String> overrides) {
         if (registered) {

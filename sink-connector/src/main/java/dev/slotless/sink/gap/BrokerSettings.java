@@ -1,6 +1,6 @@
 package dev.slotless.sink.gap;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,7 +53,7 @@ public final class BrokerSettings {
         }
     }
 
-    /** The admin client's settings, or none. Throws {@link BadSetting} for one that it would refuse. */
+    /** The admin client's settings, or none. Throws {@link BadSettingException} for one that it would refuse. */
     public static Map<String, Object> of(AbstractConfig config) {
         Map<String, String> given = new HashMap<>();
         config.originalsWithPrefix(PREFIX).forEach((key, value) -> {
@@ -65,11 +65,11 @@ public final class BrokerSettings {
             return Map.of();
         }
         if (config.getString(SERVERS).isBlank()) {
-            throw new BadSetting(SERVERS, "Name the brokers, or remove the other kafka. settings.");
+            throw new BadSettingException(SERVERS, "Name the brokers, or remove the other kafka. settings.");
         }
         for (ConfigValue value : AdminClientConfig.configDef().validate(given)) {
             if (given.containsKey(value.name()) && !value.errorMessages().isEmpty()) {
-                throw new BadSetting(
+                throw new BadSettingException(
                         PREFIX + value.name(), value.errorMessages().get(0));
             }
         }

@@ -1,6 +1,6 @@
 package dev.slotless.source.catalog;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.source.config.Keys;
@@ -73,13 +73,13 @@ public record Candidate(
     /** Throws if the table cannot be captured under these settings. */
     public void check(Selection selection) {
         if (obstacle != null) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     selection.mainList(),
                     "Table %s cannot be captured: %s. Take it off the list, or add it to %s."
                             .formatted(name, obstacle, Keys.TABLE_EXCLUDE));
         }
         if (deferrableKey && selection.keyColumns(name).isEmpty()) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     Keys.KEY_COLUMNS,
                     ("The primary key of %1$s is deferrable, so two rows can share it for a while, and would become one."
                                     + " Make it NOT DEFERRABLE, name another unique key here, or make the table keyless"
@@ -91,13 +91,13 @@ public record Candidate(
     /** Throws if a snapshot would not see every row. */
     public void checkReadable(String role) {
         if (!readable) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     Keys.USER,
                     "Role %s may not read %s. Run: GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %4$s"
                             .formatted(role, name, Sql.identifier(name.schema()), Sql.identifier(role), name.quoted()));
         }
         if (policed) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     Keys.USER,
                     ("Row security hides rows of %s from role %s, so a snapshot would be incomplete. Use a role with"
                                     + " BYPASSRLS, or the table's owner without FORCE ROW LEVEL SECURITY.")

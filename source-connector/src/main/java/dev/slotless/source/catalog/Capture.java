@@ -1,6 +1,6 @@
 package dev.slotless.source.catalog;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
@@ -62,7 +62,7 @@ final class Capture {
         } catch (SQLException e) {
             String state = Failure.state(e);
             if (filter != null && state.matches("(42|22|0A).*") && !state.matches("42501|42P01")) {
-                throw new BadSetting(
+                throw new BadSettingException(
                         Keys.ROW_FILTERS,
                         "The condition for %s must be valid as an index predicate, and is not: %s"
                                 .formatted(table, Failure.describe(e)));

@@ -1,6 +1,6 @@
 package dev.slotless.source.catalog;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.source.catalog.Drift.Response;
 import dev.slotless.source.catalog.Subscriptions.State;
@@ -201,11 +201,11 @@ final class TableKeeper {
         for (String number : facts.key()) {
             Facts.Column column = facts.columns().get(number);
             if (column == null) {
-                throw new BadSetting(
+                throw new BadSettingException(
                         Keys.KEY_COLUMNS, "It names a column that table " + table + " does not have. Correct it.");
             }
             if (column.hidden()) {
-                throw new BadSetting(
+                throw new BadSettingException(
                         config.selection().excludeColumns() == null ? Keys.COLUMN_INCLUDE : Keys.COLUMN_EXCLUDE,
                         "It leaves out %s, a key column of %s. Capture the column, or choose another key with %s."
                                 .formatted(column.name(), table, Keys.KEY_COLUMNS));

@@ -1,6 +1,6 @@
 package dev.slotless.source.config;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -68,7 +68,7 @@ public final class DebeziumSettings {
 
     private DebeziumSettings() {}
 
-    public static List<BadSetting> refused(Map<String, ?> settings) {
+    public static List<BadSettingException> refused(Map<String, ?> settings) {
         return new TreeMap<>(settings)
                 .entrySet().stream()
                         .flatMap(setting -> REFUSED.stream()
@@ -76,7 +76,7 @@ public final class DebeziumSettings {
                                 .filter(rule -> !Objects.toString(setting.getValue(), "")
                                         .strip()
                                         .matches("(?i)|" + rule.harmless()))
-                                .map(rule -> new BadSetting(
+                                .map(rule -> new BadSettingException(
                                         setting.getKey(),
                                         "Slotless does not support this Debezium setting, and would publish other data"
                                                 + " than it asks for. Remove it. " + rule.advice())))

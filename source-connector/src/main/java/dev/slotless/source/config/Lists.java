@@ -1,6 +1,6 @@
 package dev.slotless.source.config;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -33,7 +33,7 @@ final class Lists {
         try {
             return Pattern.compile(pattern, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE);
         } catch (PatternSyntaxException e) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     key,
                     "'%s' is not a regular expression: %s. Put a backslash before a character that stands for itself."
                             .formatted(pattern, e.getDescription()));

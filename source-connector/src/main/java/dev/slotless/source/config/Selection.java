@@ -1,6 +1,6 @@
 package dev.slotless.source.config;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.record.Json;
@@ -39,7 +39,7 @@ public final class Selection {
                 new Selection(config.choice(Keys.TRUNCATE_MODE, TruncateMode.class) == TruncateMode.DELETES);
         TABLE_LISTS.forEach(key -> selection.addList(key, config.getString(key)));
         if (selection.regexes.isEmpty()) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     Keys.TABLE_INCLUDE,
                     "It is missing. Name the tables that are to get triggers, such as public.orders, or .* for all.");
         }
@@ -60,18 +60,19 @@ public final class Selection {
     private void addFilter(String entry) {
         int colon = entry.indexOf(':');
         if (colon < 1 || entry.substring(colon + 1).isBlank()) {
-            throw new BadSetting(Keys.ROW_FILTERS, "Write each entry as schema.table: condition.");
+            throw new BadSettingException(Keys.ROW_FILTERS, "Write each entry as schema.table: condition.");
         }
         String table = entry.substring(0, colon).strip();
         if (filters.put(table, entry.substring(colon + 1).strip()) != null) {
-            throw new BadSetting(Keys.ROW_FILTERS, "Table " + table + " has two conditions. Join them with AND or OR.");
+            throw new BadSettingException(
+                    Keys.ROW_FILTERS, "Table " + table + " has two conditions. Join them with AND or OR.");
         }
     }
 
     private void addKey(String entry) {
         int colon = entry.lastIndexOf(':');
         if (colon < 1) {
-            throw new BadSetting(Keys.KEY_COLUMNS, "Write '" + entry + "' as schema.table:column,column.");
+            throw new BadSettingException(Keys.KEY_COLUMNS, "Write '" + entry + "' as schema.table:column,column.");
         }
         keys.add(new KeyOverride(
                 Lists.compile(Keys.KEY_COLUMNS, entry.substring(0, colon).strip()),

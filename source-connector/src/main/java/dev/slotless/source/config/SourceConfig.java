@@ -2,7 +2,7 @@ package dev.slotless.source.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.TableName;
@@ -62,14 +62,14 @@ public final class SourceConfig extends AbstractConfig {
         skippedOperations = parseSkipped();
         for (String key : List.of(Keys.TOPIC_PREFIX, Keys.TRANSACTION_TOPIC, Keys.HEARTBEAT_PREFIX)) {
             if (!getString(key).matches("[A-Za-z0-9._-]+")) {
-                throw new BadSetting(key, "Use only letters, digits, '.', '_' and '-', as topics do.");
+                throw new BadSettingException(key, "Use only letters, digits, '.', '_' and '-', as topics do.");
             }
         }
         DebeziumSettings.refused(settings).stream().findFirst().ifPresent(problem -> {
             throw problem;
         });
         if (raw("errors.tolerance").equalsIgnoreCase("all")) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     "errors.tolerance",
                     "With 'all', Connect skips a record that it cannot send, and the change is lost. Set it to 'none'.");
         }
@@ -94,9 +94,9 @@ public final class SourceConfig extends AbstractConfig {
     }
 
     /** The setting that a failed login points at. */
-    public String keyOf(Database.Culprit culprit) {
+    public String keyOf(Database.LoginSetting setting) {
         boolean byUrl = !raw(Keys.URL).isEmpty();
-        return switch (culprit) {
+        return switch (setting) {
             case ADDRESS -> byUrl ? Keys.URL : Keys.HOSTNAME;
             case DATABASE -> byUrl ? Keys.URL : Keys.DBNAME;
             case USER -> Keys.USER;
@@ -234,7 +234,7 @@ public final class SourceConfig extends AbstractConfig {
                 .filter(code -> !code.equals("none"))
                 .map(code -> Operation.of(code)
                         .filter(operation -> operation != Operation.READ)
-                        .orElseThrow(() -> new BadSetting(
+                        .orElseThrow(() -> new BadSettingException(
                                 Keys.SKIPPED_OPERATIONS, "'" + code + "' is not one of c, u, d, t and none.")))
                 .collect(Collectors.toUnmodifiableSet());
     }
@@ -243,23 +243,23 @@ public final class SourceConfig extends AbstractConfig {
         String given = raw(Keys.URL);
         if (!given.isEmpty()) {
             if (!raw(Keys.HOSTNAME).isEmpty() || !raw(Keys.DBNAME).isEmpty()) {
-                throw new BadSetting(
+                throw new BadSettingException(
                         Keys.URL, "Set either the URL or database.hostname and database.dbname, not both.");
             }
             if (!Database.isUrl(given)) {
-                throw new BadSetting(Keys.URL, "Use the form jdbc:postgresql://host:port/database.");
+                throw new BadSettingException(Keys.URL, "Use the form jdbc:postgresql://host:port/database.");
             }
             return given;
         }
         for (String key : List.of(Keys.HOSTNAME, Keys.DBNAME)) {
             if (raw(key).isEmpty()) {
-                throw new BadSetting(key, "It is missing. Set it, or set database.url.");
+                throw new BadSettingException(key, "It is missing. Set it, or set database.url.");
             }
         }
         String host = raw(Keys.HOSTNAME);
         boolean bareIpv6 = host.matches("[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f.:]*");
         if (!bareIpv6 && !host.matches("[^:/?,@\\s]+|\\[.+]")) {
-            throw new BadSetting(Keys.HOSTNAME, "Give the host alone. The port goes in database.port.");
+            throw new BadSettingException(Keys.HOSTNAME, "Give the host alone. The port goes in database.port.");
         }
         return "jdbc:postgresql://%s:%s/%s"
                 .formatted(

@@ -1,6 +1,6 @@
 package dev.slotless.source.install;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.source.catalog.Remedies;
@@ -27,7 +27,7 @@ public final class Installer {
             if (Failure.of(e) != Failure.FATAL) {
                 throw e;
             }
-            throw new BadSetting(
+            throw new BadSettingException(
                     Keys.USER,
                     "Role %s could not install the slotless schema: %s. Use the database's owner, or %s"
                             .formatted(role, Failure.describe(e), Remedies.ASK_A_DBA));

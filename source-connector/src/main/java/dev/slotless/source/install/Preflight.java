@@ -1,6 +1,6 @@
 package dev.slotless.source.install;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
@@ -16,7 +16,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 
-/** Tries a configuration against its database, changing nothing. Throws a {@link BadSetting} for the first fault. */
+/** Tries a configuration against its database, changing nothing. Throws a {@link BadSettingException} for the first fault. */
 public final class Preflight {
     private static final int OLDEST_SERVER = 13;
 
@@ -39,8 +39,8 @@ public final class Preflight {
                     SET LOCAL idle_in_transaction_session_timeout = '20s'""");
             new Preflight(config, connection).run();
         } catch (SQLException e) {
-            throw new BadSetting(
-                    config.keyOf(Database.Culprit.of(e)),
+            throw new BadSettingException(
+                    config.keyOf(Database.LoginSetting.atFault(e)),
                     "Could not use %s as %s: %s".formatted(database, config.user(), Failure.describe(e)));
         }
     }
@@ -52,7 +52,7 @@ public final class Preflight {
         }
         List<Candidate> tables = Candidate.list(connection, selection);
         if (tables.isEmpty()) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     selection.mainList(),
                     "No table matches. An entry must match a whole schema.table, such as public.orders. Name a"
                             + " partitioned table by its parent; views cannot be captured.");
@@ -72,14 +72,14 @@ public final class Preflight {
     }
 
     private void checkServer() throws SQLException {
-        String key = config.keyOf(Database.Culprit.ADDRESS);
+        String key = config.keyOf(Database.LoginSetting.ADDRESS);
         int version = connection.getMetaData().getDatabaseMajorVersion();
         if (version < OLDEST_SERVER) {
-            throw new BadSetting(
+            throw new BadSettingException(
                     key, "This is PostgreSQL " + version + ". Slotless needs " + OLDEST_SERVER + " or later.");
         }
         if (Sql.test(connection, "SELECT pg_is_in_recovery()")) {
-            throw new BadSetting(key, "This server is a standby. Point the connector at the primary.");
+            throw new BadSettingException(key, "This server is a standby. Point the connector at the primary.");
         }
     }
 
@@ -127,7 +127,7 @@ public final class Preflight {
                     JOIN pg_namespace n ON n.oid = c.relnamespace
                     WHERE n.nspname = ? AND c.relname = ? AND a.attnum > 0
                       AND lower(a.attname::text COLLATE "default") = lower(?)""", table.schema(), table.table(), column)) {
-                throw new BadSetting(Keys.KEY_COLUMNS, "Table %s has no column %s.".formatted(table, column));
+                throw new BadSettingException(Keys.KEY_COLUMNS, "Table %s has no column %s.".formatted(table, column));
             }
         }
     }
@@ -136,7 +136,7 @@ public final class Preflight {
         Candidate table = tables.stream()
                 .filter(candidate -> candidate.name().toString().equalsIgnoreCase(filtered))
                 .findFirst()
-                .orElseThrow(() -> new BadSetting(
+                .orElseThrow(() -> new BadSettingException(
                         Keys.ROW_FILTERS, filtered + " is not among the captured tables. Name one as schema.table."));
         // The row type stands in for the table, which takes neither a lock nor the right to read it.
         attempt(
@@ -153,11 +153,12 @@ public final class Preflight {
             if (Failure.of(e) == Failure.OUTAGE) {
                 throw e;
             }
-            throw new BadSetting(key, complaint + ": " + Failure.describe(e));
+            throw new BadSettingException(key, complaint + ": " + Failure.describe(e));
         }
     }
 
-    private BadSetting denied(String what) {
-        return new BadSetting(Keys.USER, "Role %s %s, or %s".formatted(config.user(), what, Remedies.ASK_A_DBA));
+    private BadSettingException denied(String what) {
+        return new BadSettingException(
+                Keys.USER, "Role %s %s, or %s".formatted(config.user(), what, Remedies.ASK_A_DBA));
     }
 }

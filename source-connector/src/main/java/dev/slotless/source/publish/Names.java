@@ -2,7 +2,7 @@ package dev.slotless.source.publish;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.slotless.config.BadSetting;
+import dev.slotless.config.BadSettingException;
 import dev.slotless.jdbc.TableName;
 import dev.slotless.record.NameAdjustment;
 import dev.slotless.source.catalog.Layout;
@@ -43,7 +43,7 @@ final class Names {
         for (Layout.Column column : layout.columns()) {
             String other = columnByField.put(fields.apply(column.name()), column.name());
             if (other != null) {
-                throw new BadSetting(
+                throw new BadSettingException(
                         Keys.FIELD_NAMES,
                         "Columns '%s' and '%s' of %s would get the same field. Use avro_unicode, which keeps them apart."
                                 .formatted(other, column.name(), layout.table()));

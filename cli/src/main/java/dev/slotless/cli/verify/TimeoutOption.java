@@ -5,7 +5,7 @@ import java.time.Duration;
 import picocli.CommandLine.Option;
 
 /** The option that says how long to wait for a pipeline which stands still. */
-public final class Patience {
+public final class TimeoutOption {
     @Option(
             names = "--timeout",
             order = 10,
@@ -14,7 +14,7 @@ public final class Patience {
             description = "Give up waiting for the pipeline once it has not moved for so long. Default: 60s.")
     private Duration timeout = Duration.ofMinutes(1);
 
-    public Duration timeout() {
+    public Duration value() {
         return timeout;
     }
 }

@@ -1,6 +1,6 @@
 package dev.slotless.cli.verify;
 
-import dev.slotless.cli.pipeline.Session;
+import dev.slotless.cli.pipeline.DatabaseSession;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.Objects;
@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A query's rows, fetched a few at a time. The query is sent as it is, since a row filter may hold a question mark. */
-final class Cursor implements AutoCloseable {
+final class RowCursor implements AutoCloseable {
     /** See {@link Hashes}. Only the query for keys has a label. */
     record Line(
             long hash,
@@ -23,12 +23,12 @@ final class Cursor implements AutoCloseable {
 
     private static final int FETCH = 5_000;
 
-    private final Session session;
+    private final DatabaseSession session;
     private final ResultSet rows;
     private final boolean labelled;
     private @Nullable Line line;
 
-    Cursor(Session session, String query, boolean labelled) {
+    RowCursor(DatabaseSession session, String query, boolean labelled) {
         this.session = session;
         this.labelled = labelled;
         rows = session.with(connection -> {

@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cluster.LocalPostgres;
 import dev.slotless.cluster.Wait;
 import dev.slotless.jdbc.Sql;
@@ -11,21 +11,21 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** A fresh database and a superuser's session in it. Closing drops it. */
-final class Database implements AutoCloseable {
+final class ScratchDatabase implements AutoCloseable {
     final LocalPostgres server;
     final String name;
     private final Connection connection;
 
-    private Database(LocalPostgres server, String name) throws SQLException {
+    private ScratchDatabase(LocalPostgres server, String name) throws SQLException {
         this.server = server;
         this.name = name;
         administer("CREATE DATABASE " + name);
         connection = server.connectAsSuperuser(name);
     }
 
-    static Database create(LocalPostgres server, String name) {
+    static ScratchDatabase create(LocalPostgres server, String name) {
         try {
-            return new Database(server, name);
+            return new ScratchDatabase(server, name);
         } catch (SQLException e) {
             throw failure(name, e);
         }
@@ -75,8 +75,8 @@ final class Database implements AutoCloseable {
         return !column(query).isEmpty();
     }
 
-    private static CommandFailure failure(String name, SQLException e) {
-        return new CommandFailure("In database " + name + ": " + e.getMessage());
+    private static CommandFailedException failure(String name, SQLException e) {
+        return new CommandFailedException("In database " + name + ": " + e.getMessage());
     }
 
     @Override

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** The connectors' configurations. Slotless's tuned ones are the examples that it ships. */
-final class Settings {
+final class ConnectorConfigs {
     /** Debezium's sink stops at a date column with this. */
     static final String DEBEZIUM_UNNEST = "dialect.postgres.unnest.insert.enabled";
 
@@ -50,9 +50,9 @@ final class Settings {
 
     private static final Map<String, String> SINK_LATENCY = Map.of("consumer.override.fetch.min.bytes", "1");
 
-    private Settings() {}
+    private ConnectorConfigs() {}
 
-    static Map<String, String> source(Contender contender, Tuning tuning, Database database) {
+    static Map<String, String> source(Contender contender, Tuning tuning, ScratchDatabase database) {
         Map<String, String> settings = base(contender, tuning, "tuned-source", DEBEZIUM_SOURCE, DEBEZIUM_SOURCE_TUNED);
         if (tuning == Tuning.LATENCY) {
             settings.putAll(SOURCE_LATENCY);
@@ -77,7 +77,7 @@ final class Settings {
         return settings;
     }
 
-    static Map<String, String> sink(Contender contender, Tuning tuning, Database database, List<String> topics) {
+    static Map<String, String> sink(Contender contender, Tuning tuning, ScratchDatabase database, List<String> topics) {
         Map<String, String> settings = base(contender, tuning, "tuned-sink", DEBEZIUM_SINK, DEBEZIUM_SINK_TUNED);
         if (tuning == Tuning.LATENCY) {
             settings.putAll(SINK_LATENCY);

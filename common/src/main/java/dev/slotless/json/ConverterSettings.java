@@ -5,19 +5,20 @@ import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 
 /** The settings of Kafka's {@code JsonConverter}, with its names and defaults. */
-record Settings(boolean schemas, int cacheSize, String schemaContent, boolean numericDecimals, boolean nullIsDefault) {
+record ConverterSettings(
+        boolean schemas, int cacheSize, String schemaContent, boolean numericDecimals, boolean nullIsDefault) {
     private static final String SCHEMAS = "schemas.enable";
     private static final String CACHE_SIZE = "schemas.cache.size";
     private static final String SCHEMA_CONTENT = "schema.content";
     private static final String DECIMAL_FORMAT = "decimal.format";
     private static final String NULL_IS_DEFAULT = "replace.null.with.default";
 
-    static final Settings DEFAULTS = of(Map.of());
+    static final ConverterSettings DEFAULTS = of(Map.of());
 
-    static Settings of(Map<String, ?> configs) {
+    static ConverterSettings of(Map<String, ?> configs) {
         AbstractConfig config = new AbstractConfig(definition(), configs, false);
         String content = config.getString(SCHEMA_CONTENT);
-        return new Settings(
+        return new ConverterSettings(
                 config.getBoolean(SCHEMAS),
                 config.getInt(CACHE_SIZE),
                 content == null ? "" : content,

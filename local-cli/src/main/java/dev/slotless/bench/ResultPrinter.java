@@ -7,13 +7,13 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /** Prints each measure's results, and at the end all ratios together. */
-final class Report {
+final class ResultPrinter {
     private final Console console;
     private final List<List<String>> verdicts = new ArrayList<>();
     private final List<String> failures = new ArrayList<>();
     private final long start = System.nanoTime();
 
-    Report(Console console) {
+    ResultPrinter(Console console) {
         this.console = console;
     }
 

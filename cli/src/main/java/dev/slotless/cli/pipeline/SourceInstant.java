@@ -1,11 +1,11 @@
 package dev.slotless.cli.pipeline;
 
 /** An instant in the source database. While it is open, no event that comes after it is pruned. */
-public final class Mark implements AutoCloseable {
-    private final Session session;
+public final class SourceInstant implements AutoCloseable {
+    private final DatabaseSession session;
     private final String snapshot;
 
-    public Mark(Pipeline pipeline) {
+    public SourceInstant(Pipeline pipeline) {
         session = pipeline.openSource();
         session.begin();
         session.script("SELECT slotless.hold_pruning()");

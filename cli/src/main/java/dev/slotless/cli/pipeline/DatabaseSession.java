@@ -1,6 +1,6 @@
 package dev.slotless.cli.pipeline;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.Deadline;
 import dev.slotless.jdbc.Failure;
@@ -26,37 +26,37 @@ import org.postgresql.core.TransactionState;
  * A connection to one of the two databases, whose failures say which it was. The server ends a transaction that hears
  * nothing for {@link #SILENCE}, and so frees its locks. A timer pings the open ones, but only while the command gets on.
  */
-public final class Session implements AutoCloseable {
+public final class DatabaseSession implements AutoCloseable {
     private static final Duration SILENCE = Duration.ofSeconds(10);
     private static final Duration PING = Duration.ofSeconds(2);
 
     /** How long a statement waits for a lock. */
-    public static final Duration LOCK_PATIENCE = Duration.ofSeconds(30);
+    public static final Duration LOCK_TIMEOUT = Duration.ofSeconds(30);
 
     // A backend that is blocked in sending is not idle, and only the socket's timeout ends it.
     private static final String LIMITS = """
             SET LOCAL idle_in_transaction_session_timeout = %1$s; SET LOCAL tcp_user_timeout = %1$s;
-            SET LOCAL lock_timeout = %2$s""".formatted(SILENCE.toMillis(), LOCK_PATIENCE.toMillis());
+            SET LOCAL lock_timeout = %2$s""".formatted(SILENCE.toMillis(), LOCK_TIMEOUT.toMillis());
 
     private static final String RUNNING = """
             SELECT true FROM pg_stat_activity
             WHERE application_name = current_setting('application_name') AND datname = current_database()
               AND pid <> pg_backend_pid() AND state NOT LIKE 'idle%'""";
 
-    private static final Set<Session> OPEN = ConcurrentHashMap.newKeySet();
+    private static final Set<DatabaseSession> OPEN = ConcurrentHashMap.newKeySet();
 
     /** Passes when no database has answered the command lately. */
     private static volatile Deadline answered = Deadline.in(PING);
 
     static {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> OPEN.forEach(Session::cancel)));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> OPEN.forEach(DatabaseSession::cancel)));
         new Timer("slotless-ping", true)
                 .schedule(
                         new TimerTask() {
                             @Override
                             public void run() {
-                                if (!answered.passed() || OPEN.stream().anyMatch(Session::isRunning)) {
-                                    OPEN.forEach(Session::ping);
+                                if (!answered.passed() || OPEN.stream().anyMatch(DatabaseSession::isRunning)) {
+                                    OPEN.forEach(DatabaseSession::ping);
                                 }
                             }
                         },
@@ -70,7 +70,7 @@ public final class Session implements AutoCloseable {
     private final ReentrantLock inUse = new ReentrantLock();
     private volatile @Nullable SQLException failedPing;
 
-    Session(String role, Database database) {
+    DatabaseSession(String role, Database database) {
         subject = "the " + role + " database " + database;
         this.database = database.named("slotless-cli");
         try {
@@ -80,7 +80,7 @@ public final class Session implements AutoCloseable {
             connection.setAutoCommit(false);
         } catch (SQLException e) {
             String prefix = role.equals("source") ? "SLOTLESS_SOURCE_DATABASE_" : "SLOTLESS_SINK_CONNECTION_";
-            throw CommandFailure.couldNotCheck("Could not connect to " + subject + ": " + Failure.describe(e)
+            throw CommandFailedException.couldNotCheck("Could not connect to " + subject + ": " + Failure.describe(e)
                     + ". The variables " + prefix + "* replace the connector's settings.");
         }
         OPEN.add(this);
@@ -100,7 +100,7 @@ public final class Session implements AutoCloseable {
                     ? " A database ends the session of a command that stands still for " + SILENCE.toSeconds()
                             + " seconds. Run it again."
                     : "";
-            throw CommandFailure.couldNotCheck("In " + subject + ": " + Failure.describe(cause) + "." + remedy);
+            throw CommandFailedException.couldNotCheck("In " + subject + ": " + Failure.describe(cause) + "." + remedy);
         } finally {
             answered = Deadline.in(PING);
             inUse.unlock();

@@ -3,7 +3,7 @@ package dev.slotless.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cluster.LocalPostgres;
 import dev.slotless.cluster.PostgresBinaries;
 import dev.slotless.cluster.Workspace;
@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The workload and the check that follows every run, on a real server. */
-class CopyTest {
+class TableCopyTest {
     private static final Workspace WORKSPACE = Workspace.create(Path.of("target/logs"));
     private static final LocalPostgres SERVER =
             new LocalPostgres(WORKSPACE, "postgres", PostgresBinaries.configured(), Map.of("fsync", "off"));
@@ -32,8 +32,8 @@ class CopyTest {
         WORKSPACE.close();
     }
 
-    private static Database newSource() {
-        Database source = Database.create(SERVER, "source");
+    private static ScratchDatabase newSource() {
+        ScratchDatabase source = ScratchDatabase.create(SERVER, "source");
         SHAPE.tables().forEach(table -> source.execute(SHAPE.create(table)));
         return source;
     }
@@ -48,8 +48,8 @@ class CopyTest {
                 "UPDATE employees_1 SET name = 'Employee ' || 11 - id"
             })
     void anyDifferenceFailsTheRun(String damage) {
-        try (Database source = newSource();
-                Copy copy = new Copy(source, Database.create(SERVER, "destination"), SHAPE, "")) {
+        try (ScratchDatabase source = newSource();
+                TableCopy copy = new TableCopy(source, ScratchDatabase.create(SERVER, "destination"), SHAPE, "")) {
             for (String table : SHAPE.tables()) {
                 source.execute(SHAPE.insert(table, 1, 10));
                 copy.destination.execute(SHAPE.insert(table, 6, 10), SHAPE.insert(table, 1, 5));
@@ -59,14 +59,14 @@ class CopyTest {
             copy.destination.execute(damage);
 
             assertThatThrownBy(copy::requireEqual)
-                    .isInstanceOf(CommandFailure.class)
+                    .isInstanceOf(CommandFailedException.class)
                     .hasMessageStartingWith("Table employees_1 differs: the source has 10 rows");
         }
     }
 
     @Test
     void aBacklogHasTheChangesThatItClaims() {
-        try (Database source = newSource()) {
+        try (ScratchDatabase source = newSource()) {
             source.execute("CREATE TABLE seen (operation text, txid xid8)", """
                     CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql
                     AS 'BEGIN INSERT INTO seen VALUES (TG_OP, pg_current_xact_id()); RETURN NULL; END'

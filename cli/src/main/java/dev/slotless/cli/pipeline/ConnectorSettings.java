@@ -1,6 +1,6 @@
 package dev.slotless.cli.pipeline;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.sink.SinkConfig;
 import dev.slotless.source.config.SourceConfig;
 import java.util.HashMap;
@@ -13,13 +13,13 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigTransformer;
 
 /** Picks the settings that the commands need, and fills in from the environment what only a worker could look up. */
-final class Settings {
+final class ConnectorSettings {
     private static final Pattern SOURCE_KEYS = Pattern.compile(
             "name|(database|driver)\\..*|topic\\.(prefix|mode)|(table|schema)\\.(in|ex)clude\\.list|skipped\\.operations");
     private static final Pattern SINK_KEYS = Pattern.compile(
             "name|connection\\..*|topics(\\.regex)?|(table|collection)\\.name\\.format|schema\\.evolution|auto\\.(create|evolve)");
 
-    private Settings() {}
+    private ConnectorSettings() {}
 
     static SourceConfig source(String name, Map<String, String> given, Map<String, String> environment) {
         return parse("source", name, given, SOURCE_KEYS, environment, SourceConfig::new);
@@ -38,7 +38,7 @@ final class Settings {
             Function<Map<String, String>, T> parser) {
         String type = given.getOrDefault("connector.class", "");
         if (!type.toLowerCase(Locale.ROOT).contains("slotless" + role)) {
-            throw CommandFailure.couldNotCheck(
+            throw CommandFailedException.couldNotCheck(
                     "--%s names %s, which is a %s. Name a Slotless %1$s connector.".formatted(role, name, type));
         }
         Map<String, String> settings = new HashMap<>();
@@ -57,7 +57,8 @@ final class Settings {
         try {
             return parser.apply(settings);
         } catch (ConfigException e) {
-            throw CommandFailure.couldNotCheck("The settings of " + name + " cannot be used: " + e.getMessage());
+            throw CommandFailedException.couldNotCheck(
+                    "The settings of " + name + " cannot be used: " + e.getMessage());
         }
     }
 
@@ -68,8 +69,12 @@ final class Settings {
             boolean fromEnvironment = placeholder.group(1).equals("env");
             String found = fromEnvironment ? environment.get(placeholder.group(4)) : null;
             if (found == null) {
-                throw CommandFailure.couldNotCheck("%s of %s comes from a config provider. Set %s in the environment."
-                        .formatted(key, name, fromEnvironment ? placeholder.group(4) + " or " + variable : variable));
+                throw CommandFailedException.couldNotCheck(
+                        "%s of %s comes from a config provider. Set %s in the environment."
+                                .formatted(
+                                        key,
+                                        name,
+                                        fromEnvironment ? placeholder.group(4) + " or " + variable : variable));
             }
             return Matcher.quoteReplacement(found);
         });

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class ReportTest {
+class ResultPrinterTest {
     private final StringWriter out = new StringWriter();
-    private final Report report = new Report(new Console(new PrintWriter(out)));
+    private final ResultPrinter report = new ResultPrinter(new Console(new PrintWriter(out)));
     private final Results results = new Results();
 
     private void add(Measure measure, Contender contender, Figure figure, double... values) {

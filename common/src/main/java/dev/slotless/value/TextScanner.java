@@ -1,11 +1,11 @@
 package dev.slotless.value;
 
 /** Reads text from left to right, and throws a runtime exception where it is not what the caller expects. */
-final class Cursor {
+final class TextScanner {
     private final String text;
     private int position;
 
-    Cursor(String text) {
+    TextScanner(String text) {
         this.text = text;
     }
 

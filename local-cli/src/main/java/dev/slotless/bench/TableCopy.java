@@ -1,6 +1,6 @@
 package dev.slotless.bench;
 
-import dev.slotless.cli.terminal.CommandFailure;
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.jdbc.Deadline;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -9,19 +9,19 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
 /** A source's tables, and empty ones for them in a destination database of their own. */
-final class Copy implements AutoCloseable {
+final class TableCopy implements AutoCloseable {
     /** The id of the row that is written last to each table. It is also the last in key order. */
     static final int LAST = Integer.MAX_VALUE - 1;
 
     private static final Duration LAST_WRITES = Duration.ofSeconds(10);
 
-    final Database destination;
-    private final Database source;
+    final ScratchDatabase destination;
+    private final ScratchDatabase source;
     private final Shape shape;
     private final String prefix;
 
     /** The destination's tables have the prefix before their names. */
-    Copy(Database source, Database destination, Shape shape, String prefix) {
+    TableCopy(ScratchDatabase source, ScratchDatabase destination, Shape shape, String prefix) {
         this.source = source;
         this.destination = destination;
         this.shape = shape;
@@ -59,7 +59,7 @@ final class Copy implements AutoCloseable {
 
     void requireEqual() {
         difference().ifPresent(sentence -> {
-            throw new CommandFailure(sentence);
+            throw new CommandFailedException(sentence);
         });
     }
 
@@ -75,7 +75,7 @@ final class Copy implements AutoCloseable {
         return Optional.empty();
     }
 
-    private static String digest(Database database, String table) {
+    private static String digest(ScratchDatabase database, String table) {
         return database.text("SELECT format('%s rows with checksum %s', count(*),"
                 + " coalesce(sum(hashtextextended(t::text, 0)), 0)) FROM " + table + " t");
     }
