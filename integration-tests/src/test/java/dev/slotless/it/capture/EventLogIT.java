@@ -43,8 +43,8 @@ class EventLogIT {
                     SELECT substring(new_row FROM '-?\\d+'), format('%%s, %%L, %%s', last_event, txid, event_id + 1)
                     FROM slotless.read_events(1, %s, %s, %s, 1000000000)""".formatted(window, from, pageRows));
             for (String row : page) {
-                ids.add(Integer.valueOf(row.split("\\|")[0]));
-                from = row.split("\\|")[1];
+                ids.add(Integer.valueOf(row.split("\\|", -1)[0]));
+                from = row.split("\\|", -1)[1];
             }
             if (page.size() < pageRows) {
                 return ids;
