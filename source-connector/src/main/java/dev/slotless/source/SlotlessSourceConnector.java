@@ -6,11 +6,11 @@ import dev.slotless.config.Version;
 import dev.slotless.metrics.Meters;
 import dev.slotless.source.config.DebeziumSettings;
 import dev.slotless.source.config.Keys;
-import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.config.TaskShard;
 import dev.slotless.source.install.Preflight;
 import dev.slotless.source.monitor.SourceMeters;
-import dev.slotless.source.publish.Offset;
+import dev.slotless.source.publish.SourceOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -84,7 +84,7 @@ public final class SlotlessSourceConnector extends SourceConnector {
             LOG.info("Running one task: {}=single and {} need it", Keys.TOPIC_MODE, Keys.TRANSACTION_METADATA);
         }
         return IntStream.range(0, tasks)
-                .mapToObj(number -> new Lane(number, tasks).addTo(settings))
+                .mapToObj(number -> new TaskShard(number, tasks).addTo(settings))
                 .toList();
     }
 
@@ -94,19 +94,22 @@ public final class SlotlessSourceConnector extends SourceConnector {
         return ExactlyOnceSupport.SUPPORTED;
     }
 
-    /** Nothing in the database has to follow: the task finds out at its start whether an offset is still in reach. */
+    /** Only checks the form. The task validates the offset against the database when it starts. */
     @Override
     public boolean alterOffsets(Map<String, String> given, Map<Map<String, ?>, @Nullable Map<String, ?>> offsets) {
         String prefix = Objects.toString(given.get(Keys.TOPIC_PREFIX), "").strip();
         offsets.forEach((partition, offset) -> {
             // Any offset may be deleted, also one that an earlier configuration left.
             if (offset != null) {
-                if (!Offset.isPartition(prefix, partition)) {
+                if (!SourceOffset.isPartition(prefix, partition)) {
                     throw new ConnectException(
                             "This connector's partitions are %s and, for further tasks, such as %s; not %s"
-                                    .formatted(Offset.partition(prefix, 0), Offset.partition(prefix, 1), partition));
+                                    .formatted(
+                                            SourceOffset.partition(prefix, 0),
+                                            SourceOffset.partition(prefix, 1),
+                                            partition));
                 }
-                Offset unused = Offset.parse(offset);
+                SourceOffset unused = SourceOffset.parse(offset);
             }
         });
         return true;

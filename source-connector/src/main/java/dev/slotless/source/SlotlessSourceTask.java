@@ -2,13 +2,13 @@ package dev.slotless.source;
 
 import dev.slotless.config.Version;
 import dev.slotless.metrics.Meters;
-import dev.slotless.source.config.Lane;
 import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.config.TaskShard;
 import dev.slotless.source.monitor.SourceMeters;
-import dev.slotless.source.publish.Deliveries;
-import dev.slotless.source.publish.Offset;
-import dev.slotless.source.publish.Outlet;
-import dev.slotless.source.read.Reader;
+import dev.slotless.source.publish.AckTracker;
+import dev.slotless.source.publish.RecordQueue;
+import dev.slotless.source.publish.SourceOffset;
+import dev.slotless.source.read.ReaderThread;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -17,12 +17,13 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
 import org.jspecify.annotations.Nullable;
 
-/** Gives Connect what a {@link Reader} has read, and tells the reader what has arrived. */
+/** Gives Connect the records that a {@link ReaderThread} has queued, and passes Kafka's acknowledgements back. */
 public final class SlotlessSourceTask extends SourceTask {
     /** How long a pause or a stop can have to wait for a poll. */
-    private static final Duration POLL_PATIENCE = Duration.ofMillis(200);
+    private static final Duration POLL_TIMEOUT = Duration.ofMillis(200);
 
-    private record Parts(OffsetStore store, Deliveries deliveries, Outlet outlet, Reader reader, Meters meters) {}
+    private record Parts(
+            StoredOffsetReader offsets, AckTracker acks, RecordQueue queue, ReaderThread reader, Meters meters) {}
 
     private volatile @Nullable Parts parts;
 
@@ -34,31 +35,32 @@ public final class SlotlessSourceTask extends SourceTask {
     @Override
     public void start(Map<String, String> settings) {
         SourceConfig config = new SourceConfig(settings);
-        Lane lane = Lane.of(settings);
-        OffsetStore store = new OffsetStore(context.offsetStorageReader(), config.topicPrefix(), lane.number());
-        Deliveries deliveries = new Deliveries(Offset.partition(config.topicPrefix(), lane.number()));
-        deliveries.stored(store.read(lane.number()));
-        Outlet outlet = new Outlet(config, deliveries);
+        TaskShard shard = TaskShard.of(settings);
+        StoredOffsetReader offsets =
+                new StoredOffsetReader(context.offsetStorageReader(), config.topicPrefix(), shard.number());
+        AckTracker acks = new AckTracker(SourceOffset.partition(config.topicPrefix(), shard.number()));
+        acks.onStored(offsets.read(shard.number()));
+        RecordQueue queue = new RecordQueue(config, acks);
         SourceMeters counts = new SourceMeters();
-        Reader reader = Reader.start(config, lane, store::read, outlet, deliveries, counts);
+        ReaderThread reader = ReaderThread.start(config, shard, offsets::read, queue, acks, counts);
         Meters meters = counts.register(
                 config.connectorName(),
-                lane.number(),
-                () -> deliveries.acknowledged().map(Offset::position));
-        parts = new Parts(store, deliveries, outlet, reader, meters);
+                shard.number(),
+                () -> acks.acknowledged().map(SourceOffset::position));
+        parts = new Parts(offsets, acks, queue, reader, meters);
     }
 
     @Override
     public @Nullable List<SourceRecord> poll() throws InterruptedException {
         Parts running = parts;
-        return running == null ? null : running.outlet().take(POLL_PATIENCE);
+        return running == null ? null : running.queue().poll(POLL_TIMEOUT);
     }
 
     @Override
     public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
         Parts running = parts;
         if (running != null) {
-            running.deliveries().answered(record, metadata);
+            running.acks().onCompleted(record, metadata);
         }
     }
 
@@ -66,7 +68,7 @@ public final class SlotlessSourceTask extends SourceTask {
     public void commit() {
         Parts running = parts;
         if (running != null) {
-            running.store().update(running.deliveries());
+            running.offsets().refreshInBackground(running.acks());
         }
     }
 
@@ -76,8 +78,8 @@ public final class SlotlessSourceTask extends SourceTask {
         if (running != null) {
             running.meters().close();
             running.reader().close();
-            running.store().close();
-            running.outlet().reportUnanswered();
+            running.offsets().close();
+            running.queue().logUnacknowledgedLargeRecord();
         }
     }
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The snapshots that a lane owes. They stay in the database, so a crash cannot lose one. */
+/** A task's pending snapshots. They stay in the database, so a crash cannot lose one. */
 public final class SnapshotQueue {
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotQueue.class);
 
@@ -18,10 +18,10 @@ public final class SnapshotQueue {
      *
      * @param partition the OID of the one leaf to read, or 0 for the whole table
      * @param clear whether a truncate record goes first
-     * @param byKeys whether it lists the keys to publish, as a repair does
+     * @param isRepair whether it lists the keys to publish
      */
     public record Request(
-            int readerId, long id, int tableId, TableName table, long partition, boolean clear, boolean byKeys) {}
+            int readerId, long id, int tableId, TableName table, long partition, boolean clear, boolean isRepair) {}
 
     private final Connection connection;
     private final int readerId;
@@ -31,7 +31,7 @@ public final class SnapshotQueue {
         this.readerId = readerId;
     }
 
-    /** See {@code slotless.owed_snapshots}. */
+    /** The pending requests after this one, in order. See {@code slotless.owed_snapshots}. */
     public List<Request> after(long requestId) throws SQLException {
         return Sql.list(
                 connection,
@@ -52,10 +52,11 @@ public final class SnapshotQueue {
     }
 
     /**
-     * For a lane without an offset, which has published nothing as far as it knows. One that was given its tables may
-     * just have had no change to publish since, so it is lane 0's offset that counts for those.
+     * Queues the initial snapshots of a task that has no offset. A task can also lack an offset because it has only
+     * tables that were handed to it, and that have not changed since. Handed-over tables are therefore queued only when
+     * task 0 has no offset.
      */
-    public void addAll() throws SQLException {
+    public void addInitial() throws SQLException {
         int queued = Sql.list(connection, """
                 SELECT slotless.queue_snapshot(reader_id, table_id, NULL, false, 'the connector has no offset', NULL)
                 FROM (SELECT reader_id, table_id FROM slotless.cdc_subscriptions
@@ -74,7 +75,7 @@ public final class SnapshotQueue {
         add(tableId, table, leaf, false, "a partition with rows was attached", null);
     }
 
-    /** One transaction gets one snapshot of a table, however often it is replayed. */
+    /** A transaction queues one snapshot of a table, however often its events are replayed. */
     public void addAfterTruncate(int tableId, TableName table, long txid) throws SQLException {
         add(tableId, table, null, true, "a partition was truncated without an event for each row", txid);
     }
@@ -91,6 +92,6 @@ public final class SnapshotQueue {
                 clear,
                 reason,
                 txid);
-        LOG.info("Queued a snapshot of {}{}: {}", table, clear ? ", behind a truncate record" : "", reason);
+        LOG.info("Queued a snapshot of {}{}: {}", table, clear ? ", after a truncate record" : "", reason);
     }
 }

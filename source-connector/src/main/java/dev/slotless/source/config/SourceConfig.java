@@ -52,13 +52,13 @@ public final class SourceConfig extends AbstractConfig {
     }
 
     private final String url;
-    private final Selection selection;
+    private final TableSelection selection;
     private final Set<Operation> skippedOperations;
 
     public SourceConfig(Map<String, String> settings) {
         super(definition(), settings, false);
         url = url();
-        selection = Selection.of(this);
+        selection = TableSelection.of(this);
         skippedOperations = parseSkipped();
         for (String key : List.of(Keys.TOPIC_PREFIX, Keys.TRANSACTION_TOPIC, Keys.HEARTBEAT_PREFIX)) {
             if (!getString(key).matches("[A-Za-z0-9._-]+")) {
@@ -76,7 +76,7 @@ public final class SourceConfig extends AbstractConfig {
     }
 
     public static ConfigDef definition() {
-        return Definition.create();
+        return SourceConfigDef.create();
     }
 
     /** The name under which the connector is registered in the database. */
@@ -93,7 +93,7 @@ public final class SourceConfig extends AbstractConfig {
                 url, user(), password == null ? null : password.value(), "slotless " + connectorName(), driver);
     }
 
-    /** The setting that a failed login points at. */
+    /** The key of the setting to blame for a failed login. */
     public String keyOf(Database.LoginSetting setting) {
         boolean byUrl = !raw(Keys.URL).isEmpty();
         return switch (setting) {
@@ -108,7 +108,7 @@ public final class SourceConfig extends AbstractConfig {
         return getString(Keys.USER);
     }
 
-    public Selection selection() {
+    public TableSelection selection() {
         return selection;
     }
 
@@ -157,7 +157,7 @@ public final class SourceConfig extends AbstractConfig {
         return topicPrefix() + '.' + getString(Keys.TRANSACTION_TOPIC);
     }
 
-    /** One topic for all tables, or a count of each transaction's events, takes a task that sees them all. */
+    /** A single topic and transaction metadata both need one task that sees every table. */
     public boolean needsOneTask() {
         return topicMode() == TopicMode.SINGLE || transactionMetadata();
     }
@@ -230,7 +230,7 @@ public final class SourceConfig extends AbstractConfig {
     }
 
     private Set<Operation> parseSkipped() {
-        return Lists.split(getString(Keys.SKIPPED_OPERATIONS).toLowerCase(Locale.ROOT), ",").stream()
+        return ListParser.split(getString(Keys.SKIPPED_OPERATIONS).toLowerCase(Locale.ROOT), ",").stream()
                 .filter(code -> !code.equals("none"))
                 .map(code -> Operation.of(code)
                         .filter(operation -> operation != Operation.READ)

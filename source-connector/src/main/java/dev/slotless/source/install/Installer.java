@@ -39,9 +39,13 @@ public final class Installer {
         }
     }
 
-    /** A connector's tasks start together, and only the first has anything to do. */
+    /**
+     * A connector's tasks start together. The first to get the lock installs, and the others find the schema current.
+     */
     private static void install(Connection connection) throws SQLException {
-        Sql.script(connection, "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'; " + Scripts.TAKE_TURNS);
+        Sql.script(
+                connection,
+                "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'; " + Scripts.LOCK_INSTALLATION);
         boolean needed = !isCurrent(connection);
         Sql.script(connection, (needed ? Scripts.schema() : "") + "COMMIT");
         if (needed) {

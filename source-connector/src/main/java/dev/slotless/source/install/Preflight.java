@@ -5,23 +5,23 @@ import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.jdbc.TableName;
-import dev.slotless.source.catalog.Candidate;
 import dev.slotless.source.catalog.Remedies;
+import dev.slotless.source.catalog.SelectedTable;
 import dev.slotless.source.config.Keys;
-import dev.slotless.source.config.Selection;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
+import dev.slotless.source.config.TableSelection;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 
-/** Tries a configuration against its database, changing nothing. Throws a {@link BadSettingException} for the first fault. */
+/** Checks a configuration against its database, read-only. Throws {@link BadSettingException} for the first problem. */
 public final class Preflight {
     private static final int OLDEST_SERVER = 13;
 
     private final SourceConfig config;
-    private final Selection selection;
+    private final TableSelection selection;
     private final Connection connection;
 
     private Preflight(SourceConfig config, Connection connection) {
@@ -48,9 +48,10 @@ public final class Preflight {
     private void run() throws SQLException {
         checkServer();
         for (Map.Entry<String, String> list : selection.regexes().entrySet()) {
-            attempt(list.getKey(), "PostgreSQL cannot read this list", "SELECT '' ~* " + Sql.literal(list.getValue()));
+            runOrReject(
+                    list.getKey(), "PostgreSQL cannot read this list", "SELECT '' ~* " + Sql.literal(list.getValue()));
         }
-        List<Candidate> tables = Candidate.list(connection, selection);
+        List<SelectedTable> tables = SelectedTable.list(connection, selection);
         if (tables.isEmpty()) {
             throw new BadSettingException(
                     selection.mainList(),
@@ -58,7 +59,7 @@ public final class Preflight {
                             + " partitioned table by its parent; views cannot be captured.");
         }
         boolean installed = checkSchema();
-        for (Candidate table : tables) {
+        for (SelectedTable table : tables) {
             table.check(selection);
             if (config.snapshotMode() != SnapshotMode.NO_DATA) {
                 table.checkReadable(config.user());
@@ -107,7 +108,7 @@ public final class Preflight {
         return true;
     }
 
-    private void checkTriggers(Candidate table, boolean installed) throws SQLException {
+    private void checkTriggers(SelectedTable table, boolean installed) throws SQLException {
         if (table.owned() || config.snapshotMode() == SnapshotMode.INITIAL_ONLY) {
             return;
         }
@@ -132,28 +133,28 @@ public final class Preflight {
         }
     }
 
-    private void checkFilter(String filtered, List<Candidate> tables) throws SQLException {
-        Candidate table = tables.stream()
-                .filter(candidate -> candidate.name().toString().equalsIgnoreCase(filtered))
+    private void checkFilter(String filtered, List<SelectedTable> tables) throws SQLException {
+        SelectedTable table = tables.stream()
+                .filter(selected -> selected.name().toString().equalsIgnoreCase(filtered))
                 .findFirst()
                 .orElseThrow(() -> new BadSettingException(
                         Keys.ROW_FILTERS, filtered + " is not among the captured tables. Name one as schema.table."));
-        // The row type stands in for the table, which takes neither a lock nor the right to read it.
-        attempt(
+        // Querying the row type instead of the table needs neither a lock nor the right to read it.
+        runOrReject(
                 Keys.ROW_FILTERS,
                 "The condition for " + filtered + " is not valid",
                 "SELECT FROM (SELECT (NULL::%s).*) AS slotless_row WHERE (%s\n) LIMIT 0"
                         .formatted(table.name().quoted(), selection.filter(filtered)));
     }
 
-    private void attempt(String key, String complaint, String sql) throws SQLException {
+    private void runOrReject(String key, String problem, String sql) throws SQLException {
         try {
             Sql.script(connection, sql);
         } catch (SQLException e) {
             if (Failure.of(e) == Failure.OUTAGE) {
                 throw e;
             }
-            throw new BadSettingException(key, complaint + ": " + Failure.describe(e));
+            throw new BadSettingException(key, problem + ": " + Failure.describe(e));
         }
     }
 

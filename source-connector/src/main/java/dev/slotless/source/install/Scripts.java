@@ -1,15 +1,19 @@
 package dev.slotless.source.install;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Map.entry;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.slotless.jdbc.Sql;
-import dev.slotless.source.catalog.Candidate;
-import dev.slotless.source.config.Selection;
+import dev.slotless.source.catalog.SelectedTable;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
+import dev.slotless.source.config.TableSelection;
 import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The SQL under {@code sql/capture}, put together for the connector or for a DBA. */
@@ -18,7 +22,7 @@ public final class Scripts {
     static final int FORMAT = 2;
 
     /** Waits for any other transaction that is installing. */
-    static final String TAKE_TURNS =
+    static final String LOCK_INSTALLATION =
             "DO $$ BEGIN PERFORM pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext('slotless')); END $$";
 
     private static final String FILES = Stream.of(
@@ -42,6 +46,26 @@ public final class Scripts {
 
     static final String CHECKSUM = UUID.nameUUIDFromBytes(FILES.getBytes(UTF_8)).toString();
 
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\w+)}}");
+
+    private static final String CAPTURE_TABLES = """
+            DECLARE
+                t record;
+            BEGIN
+                CALL slotless.upgrade_triggers({{lock_timeout}});
+                FOR t IN
+            {{selected_tables}}
+                LOOP
+                    PERFORM slotless.patiently(format('SELECT slotless.{{function}}(slotless.define(%L, %L, %L, %L, %L, %L, %L, %L, %L))',
+                        {{connector}}, t.schema_name, t.table_name, {{include_columns}}, {{exclude_columns}}, {{row_filter}}, \
+            {{truncate_rows}}, {{omit_large}}, {{key_columns}}), {{lock_timeout}});
+                    EXECUTE format('GRANT USAGE ON SCHEMA %I TO %I', t.schema_name, {{role}});
+                    EXECUTE format('GRANT SELECT ON %I.%I TO %I', t.schema_name, t.table_name, {{role}});
+                    COMMIT;
+                END LOOP;
+            END
+            """;
+
     private Scripts() {}
 
     /** Everything that a DBA has to run for a connector with these settings. With none, the schema alone. */
@@ -50,18 +74,19 @@ public final class Scripts {
                 + "BEGIN ISOLATION LEVEL READ COMMITTED;\n" + schema() + "COMMIT;\n";
         if (connectorConfig.isEmpty()) {
             return script + "\n"
-                    + perTable("\nBEGIN\n    CALL slotless.upgrade_triggers(" + SourceConfig.DEFAULT_LOCK_TIMEOUT_MILLIS
+                    + doBlock("\nBEGIN\n    CALL slotless.upgrade_triggers(" + SourceConfig.DEFAULT_LOCK_TIMEOUT_MILLIS
                             + ");\nEND\n");
         }
         SourceConfig config = new SourceConfig(connectorConfig);
-        return script + "\n" + file("grants").replace(":role", Sql.identifier(config.user())) + "\n" + tables(config);
+        return script + "\n" + file("grants").replace(":role", Sql.identifier(config.user())) + "\n"
+                + captureTables(config);
     }
 
     public static String uninstall() {
         return file("uninstall");
     }
 
-    /** For one transaction. */
+    /** The statements that create or update the schema. Run them in one transaction. */
     static String schema() {
         return """
                 SET LOCAL standard_conforming_strings = on;
@@ -70,46 +95,39 @@ public final class Scripts {
                 %s
                 INSERT INTO slotless.installation (format, checksum) VALUES (%s, '%s')
                 ON CONFLICT (only_row) DO UPDATE SET format = excluded.format, checksum = excluded.checksum;
-                """.formatted(TAKE_TURNS, FILES, FORMAT, CHECKSUM);
+                """.formatted(LOCK_INSTALLATION, FILES, FORMAT, CHECKSUM);
     }
 
-    private static String tables(SourceConfig config) {
-        Selection selection = config.selection();
+    private static String captureTables(SourceConfig config) {
+        TableSelection selection = config.selection();
         String filters = selection.filteredTables().stream()
                 .map(table ->
                         "WHEN lower(%s) THEN %s ".formatted(Sql.literal(table), Sql.literal(selection.filter(table))))
                 .collect(joining());
-        String body = """
-
-                DECLARE
-                    t record;
-                BEGIN
-                    CALL slotless.upgrade_triggers(%11$s);
-                    FOR t IN
-                %s    LOOP
-                        PERFORM slotless.patiently(format('SELECT %s(slotless.define(%%L, %%L, %%L, %%L, %%L, %%L, %%L, %%L, %%L))',
-                            %s, t.schema_name, t.table_name, %s, %s, %s, %s, %9$s, %10$s), %11$s);
-                        EXECUTE format('GRANT USAGE ON SCHEMA %%I TO %%I', t.schema_name, %8$s);
-                        EXECUTE format('GRANT SELECT ON %%I.%%I TO %%I', t.schema_name, t.table_name, %8$s);
-                        COMMIT;
-                    END LOOP;
-                END
-                """.formatted(
-                Candidate.query(selection).replaceAll("(?m)^(?=SELECT|FROM|WHERE| {6})", " ".repeat(8)) + "\n",
-                config.snapshotMode() == SnapshotMode.INITIAL_ONLY ? "slotless.refresh" : "slotless.attach",
-                Sql.literal(config.connectorName()),
-                Sql.literal(selection.includeColumns()),
-                Sql.literal(selection.excludeColumns()),
-                filters.isEmpty() ? "NULL" : "CASE lower(t.schema_name || '.' || t.table_name) " + filters + "END",
-                selection.truncateRows(),
-                Sql.literal(config.user()),
-                config.omitsLargeValues(),
-                config.omitsLargeValues() ? selection.keyColumnsExpression() : "NULL",
-                config.lockTimeoutMillis());
-        return perTable(body);
+        String tables = SelectedTable.query(selection).replaceAll("(?m)^(?=SELECT|FROM|WHERE| {6})", " ".repeat(8));
+        Map<String, Object> values = Map.ofEntries(
+                entry("selected_tables", tables),
+                entry("function", config.snapshotMode() == SnapshotMode.INITIAL_ONLY ? "refresh" : "attach"),
+                entry("connector", Sql.literal(config.connectorName())),
+                entry("include_columns", Sql.literal(selection.includeColumns())),
+                entry("exclude_columns", Sql.literal(selection.excludeColumns())),
+                entry(
+                        "row_filter",
+                        filters.isEmpty()
+                                ? "NULL"
+                                : "CASE lower(t.schema_name || '.' || t.table_name) " + filters + "END"),
+                entry("truncate_rows", selection.truncateRows()),
+                entry("omit_large", config.omitsLargeValues()),
+                entry("key_columns", config.omitsLargeValues() ? selection.keyColumnsExpression() : "NULL"),
+                entry("role", Sql.literal(config.user())),
+                entry("lock_timeout", config.lockTimeoutMillis()));
+        return doBlock(PLACEHOLDER
+                .matcher(CAPTURE_TABLES)
+                .replaceAll(name -> Matcher.quoteReplacement(
+                        requireNonNull(values.get(name.group(1))).toString())));
     }
 
-    private static String perTable(String body) {
+    private static String doBlock(String body) {
         String tag = "$tables$";
         while (body.contains(tag)) {
             tag = "$_" + tag.substring(1);

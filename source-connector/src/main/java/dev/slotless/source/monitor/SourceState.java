@@ -10,15 +10,15 @@ import org.jspecify.annotations.Nullable;
  * What the source database knows of one connector.
  *
  * @param eventsWaiting those that Kafka has yet to acknowledge
- * @param lagSeconds the age of the oldest of them or of the oldest snapshot that is owed; 0 if there is neither
+ * @param lagSeconds the age of the oldest of them or of the oldest pending snapshot; 0 if there is neither
  */
 public record SourceState(
         long eventsWaiting, double lagSeconds, long logBytes, List<Snapshot> snapshots, List<Gap> gaps) {
 
-    /** One that is owed. The estimate is the planner's, and 0 for a table that was never analysed. */
+    /** A pending snapshot. The estimate is the planner's, and 0 for a table that was never analysed. */
     public record Snapshot(String table, long rows, long estimate, String reason) {}
 
-    /** An open one. Without a table, it concerns all. */
+    /** An open gap. Without a table, it concerns all. */
     public record Gap(@Nullable String table, String cause) {}
 
     private static final String SNAPSHOTS = """

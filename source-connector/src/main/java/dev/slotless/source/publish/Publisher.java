@@ -6,45 +6,50 @@ import dev.slotless.record.Position;
 import dev.slotless.source.catalog.SnapshotQueue.Request;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.monitor.SourceMeters;
+import dev.slotless.source.publish.RecordWriter.MarkedChange;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Takes changes in stream order, marks where transactions, windows and snapshots end, and keeps the offset. */
+/**
+ * Takes changes in stream order, marks where transactions, windows and snapshots end, and keeps the offset. Only what
+ * follows a change shows whether it was the last of its kind, so the newest one is held back until then.
+ */
 public final class Publisher {
     private final RecordWriter writer;
-    private final Heartbeats heartbeats;
-    private final Outlet outlet;
+
+    private final RecordQueue queue;
     private final SourceMeters meters;
     private final boolean transactional;
 
-    /** Its position stays the one that was resumed from, while the rest follows the changes. */
-    private Offset state;
+    /** The current snapshot progress and generations. Its position stays the one that the session resumed from. */
+    private SourceOffset state;
 
     private boolean loading;
-    private OwedRows owedRows = new OwedRows(List.of());
+    private PendingSnapshotRows pendingRows = new PendingSnapshotRows(List.of());
     private boolean anySnapshotRow;
-    private @Nullable Draft held;
+    private @Nullable MarkedChange last;
 
     public Publisher(
             SourceConfig config,
             Map<String, String> partition,
             String database,
             @Nullable String seam,
-            Offset resumed,
-            Outlet outlet,
+            SourceOffset resumed,
+            RecordQueue queue,
             SourceMeters meters) {
         this.meters = meters;
-        Sender sender = new Sender(partition, resumed, outlet);
-        this.writer = new RecordWriter(config, new SourceBlock(config.topicPrefix(), database, seam), sender);
-        this.heartbeats = new Heartbeats(config, sender);
-        this.outlet = outlet;
+
+        this.writer = new RecordWriter(
+                config, partition, resumed, new SourceBlock(config.topicPrefix(), database, seam), queue);
+
+        this.queue = queue;
         transactional = config.exactlyOnce();
         state = resumed;
-        anySnapshotRow = !resumed.progress().equals(Progress.NONE);
+        anySnapshotRow = !resumed.progress().equals(SnapshotProgress.NONE);
     }
 
-    public Progress progress() {
+    public SnapshotProgress progress() {
         return state.progress();
     }
 
@@ -53,103 +58,106 @@ public final class Publisher {
         return state.generations().get(tableId);
     }
 
-    /** Goes on under the generations with which other lanes have handed tables over. */
-    public void inherit(Map<Integer, Long> generations) {
+    /** A table that another task has handed over keeps the generation that it had there. */
+    public void inheritGenerations(Map<Integer, Long> generations) {
         state = state.withGenerations(generations);
     }
 
-    /** Says which snapshots are still owed. */
-    public void loading(List<Request> owed) {
-        loading = !owed.isEmpty();
-        owedRows = new OwedRows(owed);
+    /** Changes are marked as {@code loading} while any snapshot is pending. */
+    public void setPendingSnapshots(List<Request> pending) {
+        loading = !pending.isEmpty();
+        pendingRows = new PendingSnapshotRows(pending);
     }
 
-    public void add(Change change) throws InterruptedException {
-        if (held != null && !held.change.position().sameTransaction(change.position())) {
-            held.marks.add(Mark.TRANSACTION_END);
+    public void add(ChangeEvent change) throws InterruptedException {
+        if (last != null && !last.change.position().sameTransaction(change.position())) {
+            last.marks.add(Mark.TRANSACTION_END);
         }
-        release();
-        Offset before = state;
+        writeLast();
+        SourceOffset before = state;
         if (change.operation() == Operation.TRUNCATE) {
             state = state.withGenerations(Map.of(change.layout().tableId(), generationAfter(change)));
         }
         meters.captured(change.operation());
-        held = new Draft(change, before, state);
+        last = new MarkedChange(change, before, state);
         if (transactional) {
-            held.marks.add(Mark.TRANSACTIONAL);
+            last.marks.add(Mark.TRANSACTIONAL);
         }
         if (loading) {
-            held.marks.add(Mark.LOADING);
-            if (change.omitsValues() && owedRows.include(change, state.progress())) {
-                held.marks.add(Mark.ROW_OWED);
+            last.marks.add(Mark.LOADING);
+            if (change.omitsValues() && pendingRows.contains(change, state.progress())) {
+                last.marks.add(Mark.ROW_OWED);
             }
         }
     }
 
     /** Window ids rise with the clock, so a replay arrives at the same generation and a fresh start at a higher one. */
-    public long generationAfter(Change truncate) {
+    public long generationAfter(ChangeEvent truncate) {
         long previous = state.generations().getOrDefault(truncate.layout().tableId(), 0L);
-        boolean counted = !truncate.position().isAfter(state.position());
-        return counted ? previous : Math.max(previous + 1, truncate.position().window());
+        boolean alreadyCounted = !truncate.position().isAfter(state.position());
+        return alreadyCounted
+                ? previous
+                : Math.max(previous + 1, truncate.position().window());
     }
 
     /** Adds a snapshot's record, and where the snapshot stands after it. */
-    public void addFromSnapshot(Change change, Progress after, boolean firstOfTable) throws InterruptedException {
+    public void addSnapshotChange(ChangeEvent change, SnapshotProgress after, boolean firstOfTable)
+            throws InterruptedException {
         state = state.with(after);
         add(change);
-        if (held != null) {
-            held.snapshot = !firstOfTable ? "true" : anySnapshotRow ? "first_in_data_collection" : "first";
+        if (last != null) {
+            last.snapshot = !firstOfTable ? "true" : anySnapshotRow ? "first_in_data_collection" : "first";
             anySnapshotRow |= change.operation() == Operation.READ;
         }
     }
 
-    /** The last record's offset says so too, or a restart would take the table up again. */
-    public void snapshotDone(long requestId, boolean lastOne) {
-        state = state.with(new Progress(requestId, null));
-        loading = !lastOne;
-        if (held != null) {
-            held.after = state;
-            if (held.change.fromSnapshot()) {
-                held.snapshot = lastOne ? "last" : "last_in_data_collection";
+    /** Also updates the held record's offset. Otherwise a restart from it would resume the finished snapshot. */
+    public void snapshotDone(long requestId, boolean lastRequest) {
+        state = state.with(new SnapshotProgress(requestId, null));
+        loading = !lastRequest;
+        if (last != null) {
+            last.after = state;
+            if (last.change.fromSnapshot()) {
+                last.snapshot = lastRequest ? "last" : "last_in_data_collection";
             }
-            if (lastOne) {
-                held.marks.add(Mark.LOADED);
+            if (lastRequest) {
+                last.marks.add(Mark.LOADED);
             }
         }
     }
 
-    /** Ends a window's events, or the chunk behind them. */
+    /** Ends a window's events, or the chunk that follows them. */
     public void endWindow() {
-        if (held != null) {
-            held.marks.add(Mark.TRANSACTION_END);
-            held.marks.add(Mark.WINDOW_END);
+        if (last != null) {
+            last.marks.add(Mark.TRANSACTION_END);
+            last.marks.add(Mark.WINDOW_END);
         }
     }
 
-    /** Hands everything to the task. Only after {@link #endWindow}, when nothing more can be learnt of the last change. */
+    /** Queues everything. Call only after {@link #endWindow}, when the last change has all its marks. */
     public void flush() throws InterruptedException {
-        release();
-        outlet.flush();
+        writeLast();
+        queue.flush();
     }
 
-    /** Only after {@link #flush}. {@code behind} is a position past all that has been published. */
-    public void heartbeat(Position behind) throws InterruptedException {
-        heartbeats.send(state.at(behind));
-        outlet.flush();
+    /** Call only after {@link #flush}, with a position after all that has been published. */
+    public void heartbeat(Position end) throws InterruptedException {
+        writer.writeHeartbeat(state.at(end));
+        queue.flush();
     }
 
-    /** Before a stop at some event: lets out the transactions that precede it. */
+    /** Before the task fails at an event, queues what precedes it. That event's own transaction gets no end mark. */
     public void flushBefore(Position stop) throws InterruptedException {
-        if (held != null && !held.change.position().sameTransaction(stop)) {
-            held.marks.add(Mark.TRANSACTION_END);
+        if (last != null && !last.change.position().sameTransaction(stop)) {
+            last.marks.add(Mark.TRANSACTION_END);
         }
         flush();
     }
 
-    private void release() throws InterruptedException {
-        if (held != null) {
-            writer.write(held);
-            held = null;
+    private void writeLast() throws InterruptedException {
+        if (last != null) {
+            writer.write(last);
+            last = null;
         }
     }
 }

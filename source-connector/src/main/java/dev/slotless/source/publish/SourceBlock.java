@@ -18,7 +18,11 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** An envelope's {@code source}: Debezium's fields that mean something without a slot, and then ours. */
+/**
+ * An envelope's {@code source}: Debezium's fields that mean something without a slot, and then ours.
+ *
+ * @param seam the range of window ids that a failover or a restore may have lost; see {@code slotless.register}
+ */
 record SourceBlock(
         String topicPrefix, String database, @Nullable String seam) {
     private static final Schema SNAPSHOT = SchemaBuilder.string()
@@ -57,8 +61,8 @@ record SourceBlock(
             .build();
 
     Struct build(
-            Change change,
-            Offset offset,
+            ChangeEvent change,
+            SourceOffset offset,
             String snapshot,
             Set<Mark> marks,
             Map<String, String> exact,
@@ -83,11 +87,11 @@ record SourceBlock(
             source.put(Source.TX_ID, change.position().txid());
             source.put(Source.LSN, change.position().event());
         }
-        return stamp(source, change.micros());
+        return putTimestamps(source, change.micros());
     }
 
     /** Sets the three time fields that this block and the envelope both have. */
-    static Struct stamp(Struct struct, long micros) {
+    static Struct putTimestamps(Struct struct, long micros) {
         return struct.put(Envelope.TS_MS, micros / 1000)
                 .put(Envelope.TS_US, micros)
                 .put(Envelope.TS_NS, micros * 1000);

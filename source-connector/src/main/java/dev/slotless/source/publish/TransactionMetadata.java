@@ -53,30 +53,33 @@ final class TransactionMetadata {
             .field(Envelope.TS_MS, INT64_SCHEMA)
             .build();
 
-    private final Sender sender;
-    private final Route topic;
     private final Map<TableName, Long> counts = new LinkedHashMap<>();
     private long total;
 
-    TransactionMetadata(String topic, Sender sender) {
-        this.sender = sender;
-        this.topic = new Route(topic, true);
+    /** Whether a change has been counted since the last {@link #end}. */
+    boolean inTransaction() {
+        return total > 0;
     }
 
-    /** Counts an envelope and returns its {@code transaction} block. The first of a transaction sends BEGIN. */
-    Struct count(Draft draft) throws InterruptedException {
-        Position at = draft.change.position();
-        if (total == 0) {
-            Position beforeAll = new Position(at.window(), at.lastEvent(), at.txid(), 0, 0);
-            send(draft.before.at(beforeAll), value(draft, "BEGIN"));
-        }
+    /** The key of a BEGIN or END record. */
+    static Struct key(Position position) {
+        return new Struct(KEY).put("id", id(position));
+    }
+
+    static Struct begin(ChangeEvent first) {
+        return value(first, "BEGIN");
+    }
+
+    /** Counts an envelope and returns its {@code transaction} block. */
+    Struct count(ChangeEvent change) {
         return new Struct(BLOCK)
-                .put("id", id(at))
+                .put("id", id(change.position()))
                 .put("total_order", ++total)
-                .put("data_collection_order", counts.merge(draft.change.layout().table(), 1L, Long::sum));
+                .put("data_collection_order", counts.merge(change.layout().table(), 1L, Long::sum));
     }
 
-    void end(Draft last, int part) throws InterruptedException {
+    /** Returns the END record's value, and resets the counts. */
+    Struct end(ChangeEvent last) {
         Struct value = value(last, "END")
                 .put("event_count", total)
                 .put(
@@ -86,20 +89,16 @@ final class TransactionMetadata {
                                         .put("data_collection", count.getKey().toString())
                                         .put("event_count", count.getValue()))
                                 .toList());
-        send(last.offset(part), value);
         counts.clear();
         total = 0;
+        return value;
     }
 
-    private void send(Offset offset, Struct value) throws InterruptedException {
-        sender.send(offset, topic, new Struct(KEY).put("id", id(offset.position())), value, null, 0);
-    }
-
-    private static Struct value(Draft draft, String status) {
+    private static Struct value(ChangeEvent change, String status) {
         return new Struct(VALUE)
                 .put("status", status)
-                .put("id", id(draft.change.position()))
-                .put(Envelope.TS_MS, draft.change.micros() / 1000);
+                .put("id", id(change.position()))
+                .put(Envelope.TS_MS, change.micros() / 1000);
     }
 
     private static String id(Position position) {

@@ -1,4 +1,4 @@
-/** Turning changes into Connect records, and handing them to the task. */
+/** Turning changes into Connect records, and queueing them for the task. */
 @NullMarked
 package dev.slotless.source.publish;
 

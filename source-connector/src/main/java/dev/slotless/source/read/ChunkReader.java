@@ -4,10 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.slotless.jdbc.Failure;
 import dev.slotless.jdbc.Sql;
-import dev.slotless.source.catalog.Layouts;
+import dev.slotless.jdbc.Ticker;
+import dev.slotless.source.catalog.LayoutCache;
 import dev.slotless.source.catalog.SnapshotQueue.Request;
 import dev.slotless.source.config.SourceConfig;
-import dev.slotless.source.publish.Progress.Cursor;
+import dev.slotless.source.publish.SnapshotProgress.Cursor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -20,21 +21,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has the server read a chunk into cursors, and free the locks and the snapshot before it sends a row. While a table is
- * locked, only short answers are sent, and the server ends a session that keeps it waiting.
+ * Reads a snapshot chunk into cursors on the server. No timeout ends a backend that is blocked sending rows to a frozen
+ * worker, so no row is sent under a lock: the cursors are {@code WITH HOLD}, and are fetched after the commit. Until
+ * then every answer is short, and the server ends a session that stays idle.
  */
 final class ChunkReader {
     private static final Logger LOG = LoggerFactory.getLogger(ChunkReader.class);
 
-    // These bound the locks of one chunk, and how long it takes to read. The bytes are as stored.
-    private static final int MOST_TABLES = 64;
-    private static final long MOST_BYTES = 32 << 20;
+    // These bound how many locks a chunk takes, and how long it takes to read. Bytes count as stored, so compressed.
+    private static final int MAX_TABLES = 64;
+    private static final long MAX_BYTES = 32 << 20;
 
-    /** A pace that any server keeps up, by which the wait for a table that is read in one pass is extended. */
+    /** A table that is read in one pass extends the socket timeout by a millisecond for this many rows. */
     private static final int ROWS_PER_MILLISECOND = 10;
 
-    // The lock comes before the first query fixes the snapshot: to an older one, a rewritten table looks empty. With
-    // row_security off, a policy is an error rather than missing rows.
+    // Tables are locked before the first query fixes the snapshot, because a table that was rewritten after the
+    // snapshot looks empty. With row_security off, a policy raises an error instead of hiding rows.
     private static final String BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;\n" + Sql.PIN_TEXT_FORMS + """
             ; SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL standard_conforming_strings = on;
             SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL cursor_tuple_fraction = 1;
@@ -42,7 +44,8 @@ final class ChunkReader {
             SET LOCAL tcp_user_timeout = '5s';
             """;
 
-    // The chained transaction keeps a pooler on the backend that has the cursors. It holds nothing, so it may last.
+    // The chained transaction keeps a pooler on the backend that has the cursors. It holds no lock and no snapshot, so
+    // it needs no timeout.
     private static final String HOLD = """
             COMMIT AND CHAIN; SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
             SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0""";
@@ -56,38 +59,41 @@ final class ChunkReader {
      */
     record Part(
             Request request,
-            Scan scan,
+            TableScan scan,
             long limit,
-            @Nullable HeldRows absent,
-            @Nullable HeldRows rows) {}
+            @Nullable HeldCursor absent,
+            @Nullable HeldCursor rows) {}
 
     /** The parts are all as of the snapshot, a {@code pg_snapshot}. */
-    record Held(String snapshot, List<Part> parts) {}
+    record Chunk(String snapshot, List<Part> parts) {}
 
-    /** A request that gets room in a chunk. */
-    private record Choice(Request request, long limit, boolean empty) {}
+    /** How many rows a request may put in a chunk, and whether its table had none left when it was measured. */
+    private record Allotment(Request request, long limit, boolean empty) {}
 
-    private final Layouts layouts;
+    private final LayoutCache layouts;
     private final int size;
     private final String begin;
-    private final Pace complaints = new Pace();
+    private final IntervalTimer warningTimer;
 
-    ChunkReader(Layouts layouts, SourceConfig config) {
+    ChunkReader(LayoutCache layouts, SourceConfig config, Ticker ticker) {
+        warningTimer = new IntervalTimer(ticker);
         this.layouts = layouts;
         size = config.snapshotFetchSize();
         begin = BEGIN + "SET LOCAL lock_timeout = " + config.lockTimeoutMillis() + ";\n";
     }
 
     /** Empty if the first table is locked. Otherwise {@link #release} must follow, or the connection be closed. */
-    Optional<Held> read(Connection connection, List<Request> owed, @Nullable Cursor cursor) throws SQLException {
-        List<Choice> choices = choose(connection, owed.subList(0, Math.min(owed.size(), MOST_TABLES)), cursor);
-        if (choices.isEmpty()) {
+    Optional<Chunk> read(Connection connection, List<Request> pending, @Nullable Cursor cursor) throws SQLException {
+        List<Allotment> allotments =
+                allot(connection, pending.subList(0, Math.min(pending.size(), MAX_TABLES)), cursor);
+        if (allotments.isEmpty()) {
             return Optional.empty();
         }
         try {
-            return Optional.of(hold(connection, choices, cursor));
+            return Optional.of(openCursors(connection, allotments, cursor));
         } catch (SQLException e) {
-            waitOrStop(connection, e, choices.stream().map(Choice::request).toList());
+            retryLaterOrThrow(
+                    connection, e, allotments.stream().map(Allotment::request).toList());
             return Optional.empty();
         }
     }
@@ -97,62 +103,65 @@ final class ChunkReader {
     }
 
     /** Measures one table at a time until the chunk is full, so that it locks none of those that come later. */
-    private List<Choice> choose(Connection connection, List<Request> requests, @Nullable Cursor cursor)
+    private List<Allotment> allot(Connection connection, List<Request> requests, @Nullable Cursor cursor)
             throws SQLException {
-        List<Choice> choices = new ArrayList<>();
+        List<Allotment> allotments = new ArrayList<>();
         long rows = size;
-        long bytes = MOST_BYTES;
-        boolean longPass = false;
+        long bytes = MAX_BYTES;
+        boolean hasUnpagedTable = false;
         for (Request request : requests) {
-            Scan scan;
-            Scan.Size next;
+            TableScan scan;
+            TableScan.Size next;
             try {
                 Sql.script(connection, begin + lock(List.of(request)));
-                scan = Scan.plan(connection, layouts, request);
-                next = request.byKeys()
-                        ? new Scan.Size(0, 0, true)
+                scan = TableScan.plan(connection, layouts, request);
+                next = request.isRepair()
+                        ? new TableScan.Size(0, 0, true)
                         : scan.measure(connection, scan.after(request, cursor), rows, bytes);
                 Sql.script(connection, "COMMIT");
             } catch (SQLException e) {
-                waitOrStop(connection, e, List.of(request));
+                retryLaterOrThrow(connection, e, List.of(request));
                 // Repairs of parents and children must travel in one window.
-                while (request.byKeys()
-                        && !choices.isEmpty()
-                        && choices.get(choices.size() - 1).request().byKeys()) {
-                    choices.remove(choices.size() - 1);
+                while (request.isRepair()
+                        && !allotments.isEmpty()
+                        && allotments.get(allotments.size() - 1).request().isRepair()) {
+                    allotments.remove(allotments.size() - 1);
                 }
                 break;
             }
-            boolean empty = next.all() && next.rows() == 0 && !request.byKeys();
-            if (next.all() && (empty || !longPass)) {
-                choices.add(new Choice(request, rows, empty));
+            boolean empty = next.all() && next.rows() == 0 && !request.isRepair();
+            if (next.all() && (empty || !hasUnpagedTable)) {
+                allotments.add(new Allotment(request, rows, empty));
                 rows -= next.rows();
                 bytes -= next.bytes();
-            } else if (!scan.paged() && choices.isEmpty()) {
+            } else if (!scan.paged() && allotments.isEmpty()) {
                 // Empty tables may still follow, so that this one's last row can be marked as the last of all.
-                choices.add(new Choice(request, 0, false));
+                allotments.add(new Allotment(request, 0, false));
                 rows = 0;
-                longPass = true;
+                hasUnpagedTable = true;
             } else {
                 if (scan.paged() && next.rows() > 0) {
-                    choices.add(new Choice(request, next.rows(), false));
+                    allotments.add(new Allotment(request, next.rows(), false));
                 }
                 break;
             }
         }
-        return choices;
+        return allotments;
     }
 
-    private Held hold(Connection connection, List<Choice> choices, @Nullable Cursor cursor) throws SQLException {
-        // An empty table is locked only while it is seen to be so, and not while the others are read.
-        Sql.script(connection, begin + lock(having(choices, false)) + "SAVEPOINT empty;" + lock(having(choices, true)));
+    private Chunk openCursors(Connection connection, List<Allotment> allotments, @Nullable Cursor cursor)
+            throws SQLException {
+        // Empty tables are locked only to check that they still are. The rollback to the savepoint frees those locks.
+        Sql.script(
+                connection,
+                begin + lock(requestsOf(allotments, false)) + "SAVEPOINT empty;" + lock(requestsOf(allotments, true)));
         String snapshot = Sql.first(connection, "SELECT pg_current_snapshot()::text", row -> row.getString(1))
                 .orElseThrow();
-        List<Scan> scans = new ArrayList<>();
-        for (Choice choice : choices) {
-            Scan scan = Scan.plan(connection, layouts, choice.request());
-            if (choice.empty()
-                    && !scan.measure(connection, scan.after(choice.request(), cursor), 0, 0)
+        List<TableScan> scans = new ArrayList<>();
+        for (Allotment allotment : allotments) {
+            TableScan scan = TableScan.plan(connection, layouts, allotment.request());
+            if (allotment.empty()
+                    && !scan.measure(connection, scan.after(allotment.request(), cursor), 0, 0)
                             .all()) {
                 break;
             }
@@ -161,11 +170,11 @@ final class ChunkReader {
         Sql.script(connection, "ROLLBACK TO empty; RELEASE empty");
         List<Part> parts = new ArrayList<>();
         for (int i = 0; i < scans.size(); i++) {
-            parts.add(declare(connection, choices.get(i), scans.get(i), cursor));
+            parts.add(declare(connection, allotments.get(i), scans.get(i), cursor));
         }
         long unpaged = scans.stream()
                 .filter(scan -> !scan.paged())
-                .mapToLong(Scan::estimate)
+                .mapToLong(TableScan::estimate)
                 .sum();
         int timeout = connection.getNetworkTimeout();
         long extended = timeout == 0 ? 0 : timeout + unpaged / ROWS_PER_MILLISECOND;
@@ -177,27 +186,27 @@ final class ChunkReader {
                 connection.setNetworkTimeout(Runnable::run, timeout);
             }
         }
-        return new Held(snapshot, parts);
+        return new Chunk(snapshot, parts);
     }
 
-    private static Part declare(Connection connection, Choice choice, Scan scan, @Nullable Cursor cursor)
+    private static Part declare(Connection connection, Allotment allotment, TableScan scan, @Nullable Cursor cursor)
             throws SQLException {
-        Request request = choice.request();
+        Request request = allotment.request();
         String name = "slotless_" + request.id();
-        if (request.byKeys()) {
+        if (request.isRepair()) {
             KeyScan keys = new KeyScan(scan, request);
             if (!scan.layout().key().isEmpty() && canSearch(connection, keys)) {
-                HeldRows absent = new HeldRows(connection, name + "_absent", keys.absent());
-                return new Part(request, scan, 0, absent, new HeldRows(connection, name, keys.present()));
+                HeldCursor absent = new HeldCursor(connection, name + "_absent", keys.absent());
+                return new Part(request, scan, 0, absent, new HeldCursor(connection, name, keys.present()));
             }
-        } else if (!choice.empty()) {
-            String query = scan.rows(scan.after(request, cursor), choice.limit() + 1);
-            return new Part(request, scan, choice.limit(), null, new HeldRows(connection, name, query));
+        } else if (!allotment.empty()) {
+            String query = scan.rows(scan.after(request, cursor), allotment.limit() + 1);
+            return new Part(request, scan, allotment.limit(), null, new HeldCursor(connection, name, query));
         }
         return new Part(request, scan, 0, null, null);
     }
 
-    /** The keys come from the destination, and one that its column cannot hold must not stop the stream. */
+    /** A repair's keys come from the destination. One that the source's column rejects must not stop the task. */
     private static boolean canSearch(Connection connection, KeyScan keys) throws SQLException {
         try {
             Sql.script(connection, """
@@ -210,17 +219,17 @@ final class ChunkReader {
             }
             Sql.script(connection, "ROLLBACK TO repair; RELEASE repair");
             LOG.warn(
-                    "Gave up the repair of {} (SQLSTATE {}): the table cannot be searched for these keys",
+                    "Skipped the repair of {} (SQLSTATE {}): the table cannot be searched for these keys",
                     keys.request().table(),
                     Failure.state(e));
             return false;
         }
     }
 
-    private static List<Request> having(List<Choice> choices, boolean empty) {
-        return choices.stream()
-                .filter(choice -> choice.empty() == empty)
-                .map(Choice::request)
+    private static List<Request> requestsOf(List<Allotment> allotments, boolean empty) {
+        return allotments.stream()
+                .filter(allotment -> allotment.empty() == empty)
+                .map(Allotment::request)
                 .toList();
     }
 
@@ -230,21 +239,21 @@ final class ChunkReader {
                 .collect(joining());
     }
 
-    /** Returns if a table is locked, or has just lost its name, which is for the watcher to report. */
-    private void waitOrStop(Connection connection, SQLException e, List<Request> requests) throws SQLException {
+    /** Returns normally if a table is locked, or was just renamed or dropped, which the next catalog poll reports. */
+    private void retryLaterOrThrow(Connection connection, SQLException e, List<Request> requests) throws SQLException {
         String tables =
                 requests.stream().map(request -> request.table().toString()).collect(joining(", "));
         if (Failure.of(e) != Failure.CONTENTION && !Failure.state(e).matches("42P01|3F000")) {
-            throw explain(e, tables);
+            throw throwUnlessTransient(e, tables);
         }
         Sql.script(connection, "ROLLBACK");
-        if (complaints.due(Duration.ofMinutes(1))) {
+        if (warningTimer.restartIfDue(Duration.ofMinutes(1))) {
             LOG.warn("The snapshot waits for {}: {}", tables, Failure.describe(e));
         }
     }
 
-    /** Throws what retrying will not cure, and returns the rest. */
-    private static SQLException explain(SQLException e, String tables) {
+    /** Throws for an error that a retry will not fix, and returns any other. */
+    private static SQLException throwUnlessTransient(SQLException e, String tables) {
         if (Failure.state(e).equals("53400")) {
             throw new ConnectException(
                     ("The snapshot of %s failed: %s. The server keeps a chunk in a temporary file, and"

@@ -11,7 +11,7 @@ final class RecordText {
         this.text = text;
     }
 
-    /** Throws {@link IllegalArgumentException}, which quotes no value, unless the row has just so many fields. */
+    /** Throws {@link IllegalArgumentException}, which quotes no value, unless the row has exactly that many fields. */
     static @Nullable String[] parse(String text, int fields) {
         RecordText in = new RecordText(text);
         @Nullable String[] values = new String[fields];
@@ -27,7 +27,7 @@ final class RecordText {
         return values;
     }
 
-    /** Nothing at all is NULL. */
+    /** An empty field without quotes is NULL. */
     private @Nullable String plain() {
         int start = at;
         while (peek() != ',' && peek() != ')') {

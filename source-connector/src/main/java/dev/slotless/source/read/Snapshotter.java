@@ -1,8 +1,10 @@
 package dev.slotless.source.read;
 
+import dev.slotless.jdbc.Ticker;
+import dev.slotless.source.catalog.SnapshotQueue;
 import dev.slotless.source.catalog.SnapshotQueue.Request;
 import dev.slotless.source.publish.Publisher;
-import dev.slotless.source.read.ChunkReader.Held;
+import dev.slotless.source.read.ChunkReader.Chunk;
 import dev.slotless.source.read.ChunkReader.Part;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -13,67 +15,108 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes snapshots, a chunk at a time. A chunk is read under the database snapshot that ends a new window, and is
- * published right behind that window. So it is exactly current at its place in the stream: it needs no watermark and
- * blocks no writer, and streaming goes on between chunks.
+ * Takes the pending snapshots, a chunk at a time. A chunk is read under the database snapshot that ends a new window,
+ * and is published right after that window. Its rows are therefore current at their place in the stream: they need no
+ * deduplication against the log and block no writer, and streaming goes on between chunks.
  */
 final class Snapshotter {
     private static final Logger LOG = LoggerFactory.getLogger(Snapshotter.class);
+    private static final Duration LOCK_RETRY_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration LOG_INTERVAL = Duration.ofSeconds(5);
 
-    private final Ledger ledger;
-    private final WindowReader windows;
-    private final ChunkReader reader;
+    private final TaskConnections connections;
+    private final SnapshotQueue requests;
+    private final WindowStore windowStore;
+    private final WindowReader windowReader;
+    private final ChunkReader chunkReader;
     private final Publisher publisher;
-    private final Reporter reporter;
-    private final Pace reports = new Pace();
+    private final ProgressReporter reporter;
+    private final IntervalTimer retryTimer;
+    private final IntervalTimer logTimer;
+    private List<Request> pending = List.of();
 
-    Snapshotter(Ledger ledger, WindowReader windows, ChunkReader reader, Publisher publisher, Reporter reporter) {
-        this.ledger = ledger;
-        this.windows = windows;
-        this.reader = reader;
+    Snapshotter(
+            TaskConnections connections,
+            SnapshotQueue requests,
+            WindowStore windowStore,
+            WindowReader windowReader,
+            ChunkReader chunkReader,
+            Publisher publisher,
+            ProgressReporter reporter,
+            Ticker ticker) {
+        this.connections = connections;
+        this.requests = requests;
+        this.windowStore = windowStore;
+        this.windowReader = windowReader;
+        this.chunkReader = chunkReader;
         this.publisher = publisher;
         this.reporter = reporter;
+        retryTimer = new IntervalTimer(ticker);
+        logTimer = new IntervalTimer(ticker);
+    }
+
+    void reloadPending() throws SQLException {
+        pending = requests.after(publisher.progress().done());
+        publisher.setPendingSnapshots(pending);
+        if (pending.isEmpty()) {
+            connections.closeSnapshot();
+        }
+    }
+
+    boolean hasPending() {
+        return !pending.isEmpty();
+    }
+
+    boolean hasPending(int tableId) {
+        return pending.stream().anyMatch(request -> request.tableId() == tableId);
     }
 
     /**
-     * Publishes the next window with a chunk behind it, and returns the window; or nothing if a table is locked. The
-     * connection is a second one, since the window must be committed while the chunk's cursors are open.
+     * Publishes the next window and a chunk, and returns the window. Empty if nothing is pending or a table is locked.
      */
-    Optional<Window> publishChunk(Connection connection, Window previous, List<Request> owed)
-            throws SQLException, InterruptedException {
-        Optional<Held> held = reader.read(connection, owed, publisher.progress().cursor());
-        if (held.isEmpty()) {
+    Optional<Window> publishChunk(Window previous) throws SQLException, InterruptedException {
+        if (pending.isEmpty() || !retryTimer.isDue()) {
             return Optional.empty();
         }
-        Window window = ledger.next(previous, held.get().snapshot()).orElseThrow();
-        windows.publish(window);
+        // A second connection, since the window must be committed while the chunk's cursors are open.
+        Connection connection = connections.snapshot();
+        Optional<Chunk> chunk =
+                chunkReader.read(connection, pending, publisher.progress().cursor());
+        if (chunk.isEmpty()) {
+            retryTimer.restart(LOCK_RETRY_INTERVAL);
+            return Optional.empty();
+        }
+        Window window = windowStore.next(previous, chunk.get().snapshot()).orElseThrow();
+        windowReader.publish(window);
         if (window.added()) {
-            Chunk chunk = new Chunk(ledger, publisher, reporter, window);
-            for (Part part : held.get().parts()) {
-                if (!publish(chunk, part)) {
+            ChunkPublisher rows = new ChunkPublisher(windowStore, publisher, reporter, window);
+            for (Part part : chunk.get().parts()) {
+                if (!publish(rows, part)) {
                     break;
                 }
-                publisher.snapshotDone(part.request().id(), part.request().equals(owed.get(owed.size() - 1)));
+                publisher.snapshotDone(part.request().id(), part.request().equals(pending.get(pending.size() - 1)));
             }
             publisher.endWindow();
         }
-        reader.release(connection);
+        chunkReader.release(connection);
+        reloadPending();
+        publisher.flush();
         return Optional.of(window);
     }
 
     /** Returns whether the request is finished. */
-    private boolean publish(Chunk chunk, Part part) throws SQLException, InterruptedException {
+    private boolean publish(ChunkPublisher chunk, Part part) throws SQLException, InterruptedException {
         Request request = part.request();
-        if (request.byKeys()) {
+        if (request.isRepair()) {
             if (part.rows() != null) {
                 LOG.info("Repair of {} finished: {} rows", request.table(), chunk.repair(part));
             }
             return true;
         }
-        Chunk.Result result = chunk.publish(part);
+        ChunkPublisher.Result result = chunk.publish(part);
         if (result.finished()) {
             LOG.info("Snapshot of {} finished: {} rows", request.table(), result.rows());
-        } else if (reports.due(Duration.ofSeconds(5))) {
+        } else if (logTimer.restartIfDue(LOG_INTERVAL)) {
             long estimate = Math.max(part.scan().estimate(), result.rows());
             LOG.info("Snapshot of {}: {} of about {} rows", request.table(), result.rows(), estimate);
         }

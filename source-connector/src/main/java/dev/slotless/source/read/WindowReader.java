@@ -1,74 +1,82 @@
 package dev.slotless.source.read;
 
+import dev.slotless.jdbc.Sql;
+import dev.slotless.metrics.Batches;
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
-import dev.slotless.source.catalog.Layout;
+import dev.slotless.source.catalog.CatalogMonitor;
+import dev.slotless.source.catalog.LayoutCache;
 import dev.slotless.source.catalog.SnapshotQueue;
-import dev.slotless.source.catalog.Watcher;
-import dev.slotless.source.publish.Change;
+import dev.slotless.source.catalog.TableLayout;
+import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.publish.ChangeEvent;
 import dev.slotless.source.publish.Publisher;
+import java.sql.Array;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Set;
 import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
 
-/** Publishes the events of a window, and acts on those that stand for something that could not be logged. */
+/** Fetches a window's events page by page and publishes them. An event that marks a gap in the log stops the task. */
 final class WindowReader {
-    private final EventPages pages;
-    private final Ledger ledger;
-    private final Watcher watcher;
+    private final Pages pages;
+    private final WindowStore windowStore;
+    private final CatalogMonitor catalog;
     private final SnapshotQueue snapshots;
     private final Publisher publisher;
-    private final Reporter reporter;
-    private final Moves moves;
+    private final ProgressReporter reporter;
+    private final PartitionMoveMerger moves;
     private final boolean skipsTruncates;
 
     WindowReader(
-            EventPages pages,
-            Ledger ledger,
-            Watcher watcher,
+            Pages pages,
+            WindowStore windowStore,
+            CatalogMonitor catalog,
             SnapshotQueue snapshots,
             Publisher publisher,
-            Reporter reporter,
+            ProgressReporter reporter,
             Set<Operation> skipped) {
         this.reporter = reporter;
         this.skipsTruncates = skipped.contains(Operation.TRUNCATE);
         this.pages = pages;
-        this.ledger = ledger;
-        this.watcher = watcher;
+        this.windowStore = windowStore;
+        this.catalog = catalog;
         this.snapshots = snapshots;
         this.publisher = publisher;
-        this.moves = new Moves(publisher, skipped);
+        this.moves = new PartitionMoveMerger(publisher::add, skipped);
     }
 
     void publish(Window window) throws SQLException, InterruptedException {
         if (!window.added()) {
-            // It may be the first of a table that was handed over.
-            publisher.inherit(ledger.handedGenerations());
+            // A saved window may be the first with a table that another task has handed over.
+            publisher.inheritGenerations(windowStore.handedOverGenerations());
         }
         publish(window, window.start());
     }
 
     void publish(Window window, Position from) throws SQLException, InterruptedException {
 
-        Position next = window.lastEnd() >= Math.max(from.lastEvent(), 1) ? from : null;
+        Position next = window.lastEvent() >= Math.max(from.lastEvent(), 1) ? from : null;
         while (next != null) {
-            EventPages.Page page = pages.fetch(next);
-            for (Event event : page.events()) {
+            Pages.Page page = pages.fetch(next);
+            for (LogEvent event : page.events()) {
                 publish(event);
             }
             next = page.next();
-            reporter.tick();
+            reporter.reportIfDue();
         }
-        moves.drain();
+        moves.flush();
         publisher.endWindow();
     }
 
-    private void publish(Event event) throws SQLException, InterruptedException {
-        Layout layout = event.layout();
+    private void publish(LogEvent event) throws SQLException, InterruptedException {
+        TableLayout layout = event.layout();
         boolean partitioned = event.partition() != 0;
-        if (partitioned && !watcher.hasPartition(layout.tableId(), event.partition())) {
-            // It came and went between two looks at the catalog.
-            stopUnlessExcused(event, "a partition was detached or dropped, and its rows went without events");
+        if (partitioned && !catalog.hasPartition(layout.tableId(), event.partition())) {
+            // The partition was created and removed between two catalog polls.
+            reportGapUnlessResolved(event, "a partition was detached or dropped, and its rows went without events");
         }
         if (skipsTruncates && event.operation().startsWith("TRUNCATE")) {
             return;
@@ -76,29 +84,30 @@ final class WindowReader {
         switch (event.operation()) {
             case "INSERT" -> moves.add(event.toChange(Operation.CREATE), partitioned);
             case "UPDATE" -> {
-                Change update = event.toChange(Operation.UPDATE);
-                if (update.lacksNeededValues()) {
-                    stopUnlessExcused(event, "an update was logged without its large values under another record key");
+                ChangeEvent update = event.toChange(Operation.UPDATE);
+                if (update.omitsRequiredValues()) {
+                    reportGapUnlessResolved(
+                            event, "an update was logged without its large values under another record key");
                 } else {
                     moves.add(update, partitioned);
                 }
             }
             case "DELETE" -> moves.add(event.toChange(Operation.DELETE), partitioned);
             case "TRUNCATE ROW" -> {
-                moves.drain();
+                moves.flush();
                 publisher.add(event.toChange(Operation.DELETE));
             }
             case "MOVE" -> moves.addMove(event.toChange(Operation.UPDATE));
             case "TRUNCATE" -> {
-                Change truncate = event.toChange(Operation.TRUNCATE);
-                ledger.saveGeneration(layout.tableId(), publisher.generationAfter(truncate));
+                ChangeEvent truncate = event.toChange(Operation.TRUNCATE);
+                windowStore.saveGeneration(layout.tableId(), publisher.generationAfter(truncate));
                 moves.add(truncate, false);
             }
             case "TRUNCATE PARTITION" ->
                 snapshots.addAfterTruncate(
                         layout.tableId(), layout.table(), event.position().txid());
             case "ERROR" ->
-                stopUnlessExcused(
+                reportGapUnlessResolved(
                         event,
                         "event %s could not be logged, for instance because the row is too large or the row filter failed on it (SQLSTATE %s)"
                                 .formatted(event.position().event(), event.newRow()));
@@ -108,13 +117,80 @@ final class WindowReader {
         }
     }
 
-    private void stopUnlessExcused(Event event, String cause) throws SQLException, InterruptedException {
-        if (!watcher.excused(event.layout().tableId(), event.position().txid())) {
-            if (!watcher.healsItself()) {
-                moves.drain();
+    private void reportGapUnlessResolved(LogEvent event, String cause) throws SQLException, InterruptedException {
+        if (!catalog.isResolved(event.layout().tableId(), event.position().txid())) {
+            if (!catalog.resnapshotsOnGap()) {
+                moves.flush();
                 publisher.flushBefore(event.position());
             }
-            watcher.report(event.layout().table(), cause);
+            catalog.reportGap(event.layout().table(), cause);
+        }
+    }
+
+    /** Fetches a window's events with {@code slotless.read_events}. */
+    static final class Pages {
+
+        /** {@code next} is where the following page starts, or null at the window's end. */
+        record Page(List<LogEvent> events, @Nullable Position next) {}
+
+        private record Fetched(LogEvent event, boolean pageFull) {}
+
+        private static final String QUERY = """
+                SELECT last_event, txid::text::bigint, event_id, (date_part('epoch', created_at) * 1e6)::bigint,
+                       layout_id, columns, partition_id::bigint, operation, old_row, new_row, unchanged, page_full
+                FROM slotless.read_events(?, ?, ?, ?::text::xid8, ?, ?, ?)""";
+
+        private final Connection connection;
+        private final int readerId;
+        private final LayoutCache layouts;
+        private final Batches timing;
+        private final int maxRows;
+        private final long maxBytes;
+
+        Pages(Connection connection, int readerId, LayoutCache layouts, SourceConfig config, Batches timing) {
+            this.timing = timing;
+            this.connection = connection;
+            this.readerId = readerId;
+            this.layouts = layouts;
+            this.maxRows = config.maxBatchSize();
+            this.maxBytes = config.maxBatchBytes();
+        }
+
+        /** The events at and after a position, in its window. */
+        Page fetch(Position from) throws SQLException {
+            long start = System.nanoTime();
+            List<Fetched> rows = Sql.list(
+                    connection,
+                    QUERY,
+                    row -> new Fetched(
+                            new LogEvent(
+                                    new Position(from.window(), row.getLong(1), row.getLong(2), row.getLong(3), 0),
+                                    row.getLong(4),
+                                    layouts.get(row.getInt(5), row.getString(6)),
+                                    row.getLong(7),
+                                    row.getString(8),
+                                    row.getString(9),
+                                    row.getString(10),
+                                    numbers(row.getArray(11))),
+                            row.getBoolean(12)),
+                    readerId,
+                    from.window(),
+                    from.lastEvent(),
+                    from.txid(),
+                    from.event(),
+                    maxRows,
+                    maxBytes);
+            timing.ended(start);
+            List<LogEvent> events = rows.stream().map(Fetched::event).toList();
+            if (rows.isEmpty() || !rows.get(rows.size() - 1).pageFull()) {
+                return new Page(events, null);
+            }
+            Position last = events.get(events.size() - 1).position();
+            return new Page(events, new Position(last.window(), last.lastEvent(), last.txid(), last.event() + 1, 0));
+        }
+
+        private static List<Short> numbers(@Nullable Array array) throws SQLException {
+            return array == null ? List.of() : List.of((Short[]) array.getArray());
         }
     }
 }

@@ -9,11 +9,11 @@ public final class SampleLayouts {
     private SampleLayouts() {}
 
     /** Table 1, with the key {@code id} and the column {@code the value}. */
-    public static Layout of(String keyType, String valueType, boolean required) {
-        List<Layout.Column> columns = List.of(
-                new Layout.Column(1, "id", true, keyType, type(keyType), false),
-                new Layout.Column(2, "the value", required, valueType, type(valueType), false));
-        return new Layout(1, new TableName("public", "t"), 1, columns, List.of(0));
+    public static TableLayout of(String keyType, String valueType, boolean required) {
+        List<TableLayout.Column> columns = List.of(
+                new TableLayout.Column(1, "id", true, keyType, type(keyType), false),
+                new TableLayout.Column(2, "the value", required, valueType, type(valueType), false));
+        return new TableLayout(1, new TableName("public", "t"), 1, columns, List.of(0));
     }
 
     private static PgType type(String name) {

@@ -6,13 +6,13 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.slotless.record.Operation;
 import dev.slotless.record.Position;
-import dev.slotless.source.catalog.Layout;
-import dev.slotless.source.catalog.Row;
 import dev.slotless.source.catalog.SampleLayouts;
 import dev.slotless.source.catalog.SnapshotQueue.Request;
+import dev.slotless.source.catalog.TableLayout;
+import dev.slotless.source.catalog.TextRow;
+import dev.slotless.source.config.SampleConfig;
 import dev.slotless.source.config.SourceConfig;
-import dev.slotless.source.publish.Progress.Cursor;
-import dev.slotless.value.DecimalMode;
+import dev.slotless.source.publish.SnapshotProgress.Cursor;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,20 +29,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class OmittedValuesTest {
     private static final String TEXT = "__debezium_unavailable_value";
     private static final Position POSITION = new Position(1, 2, 3, 2, 0);
-    private static final Layout LAYOUT = SampleLayouts.of("int4", "text", true);
-    private static final Names NAMES = new Names(new SourceConfig(Map.of(
-            "database.hostname",
-            "localhost",
-            "database.dbname",
-            "shop",
-            "database.user",
-            "cdc",
-            "topic.prefix",
-            "shop",
-            "table.include.list",
-            ".*",
-            "field.name.adjustment.mode",
-            "avro")));
+    private static final TableLayout LAYOUT = SampleLayouts.of("int4", "text", true);
+    private static final SourceConfig CONFIG = SampleConfig.with("field.name.adjustment.mode", "avro");
 
     static Stream<Arguments> placeholders() {
         byte[] bytes = TEXT.getBytes(UTF_8);
@@ -67,12 +55,12 @@ class OmittedValuesTest {
     @ParameterizedTest
     @MethodSource("placeholders")
     void anOmittedFieldHoldsItsTypesPlaceholderUnderTheUsualSchema(String type, boolean required, Object expected) {
-        TableFormat format = format(SampleLayouts.of("int4", type, required));
+        TableSchemas schemas = schemas(SampleLayouts.of("int4", type, required));
         Map<String, String> exact = new HashMap<>();
 
-        Struct row = format.row(omitting("1"), "after", exact);
+        Struct row = schemas.row(omitting("1"), "after", exact);
 
-        assertThat(format.accepts(omitting("1"))).isTrue();
+        assertThat(schemas.accepts(omitting("1"))).isTrue();
         assertThat(row.get("the_value")).usingRecursiveComparison().isEqualTo(expected);
         assertThat(exact).isEmpty();
     }
@@ -80,7 +68,7 @@ class OmittedValuesTest {
     @Test
     void onlyARecordThatOmitsAValueNamesItsFieldAndHasFormatTwo() {
         Struct partial = source(omitting("1"));
-        Struct whole = source(new Row(new String[] {"1", TEXT}));
+        Struct whole = source(new TextRow(new String[] {"1", TEXT}));
 
         assertThat(partial.get("omitted")).isEqualTo(List.of("the_value"));
         assertThat(partial.get("format")).isEqualTo(2);
@@ -89,16 +77,19 @@ class OmittedValuesTest {
     }
 
     @Test
-    void aRowIsOwedOnlyByAnUnfinishedSnapshotOfItsOwnTable() {
-        Change update = update(LAYOUT, omitting("1"), omitting("1"));
-        Progress passed = new Progress(0, cursor("9"));
+    void aRowIsPendingOnlyInAnUnfinishedSnapshotOfItsOwnTable() {
+        ChangeEvent update = update(LAYOUT, omitting("1"), omitting("1"));
+        SnapshotProgress passed = new SnapshotProgress(0, cursor("9"));
 
-        assertThat(owed(request(1, 1, false)).include(update, Progress.NONE)).isTrue();
-        assertThat(owed(request(1, 1, false)).include(update, new Progress(1, null)))
+        assertThat(pending(request(1, 1, false)).contains(update, SnapshotProgress.NONE))
+                .isTrue();
+        assertThat(pending(request(1, 1, false)).contains(update, new SnapshotProgress(1, null)))
                 .isFalse();
-        assertThat(owed(request(1, 2, false)).include(update, Progress.NONE)).isFalse();
-        assertThat(owed(request(1, 1, true)).include(update, Progress.NONE)).isFalse();
-        assertThat(owed(request(1, 1, false), request(2, 1, false)).include(update, passed))
+        assertThat(pending(request(1, 2, false)).contains(update, SnapshotProgress.NONE))
+                .isFalse();
+        assertThat(pending(request(1, 1, true)).contains(update, SnapshotProgress.NONE))
+                .isFalse();
+        assertThat(pending(request(1, 1, false), request(2, 1, false)).contains(update, passed))
                 .isTrue();
     }
 
@@ -114,15 +105,15 @@ class OmittedValuesTest {
         "text, m, m, m, false",
         "text, m, z, a, false"
     })
-    void aRowBehindTheCursorIsNotOwed(String type, String reached, String before, String after, boolean expected) {
-        Change update = update(SampleLayouts.of(type, "text", true), omitting(before), omitting(after));
+    void aRowBehindTheCursorIsNotPending(String type, String reached, String before, String after, boolean expected) {
+        ChangeEvent update = update(SampleLayouts.of(type, "text", true), omitting(before), omitting(after));
 
-        assertThat(owed(request(1, 1, false)).include(update, new Progress(0, cursor(reached))))
+        assertThat(pending(request(1, 1, false)).contains(update, new SnapshotProgress(0, cursor(reached))))
                 .isEqualTo(expected);
     }
 
-    private static Struct source(Row row) {
-        Offset offset = new Offset("stream", 1, POSITION, Progress.NONE, Map.of());
+    private static Struct source(TextRow row) {
+        SourceOffset offset = new SourceOffset("stream", 1, POSITION, SnapshotProgress.NONE, Map.of());
         return new SourceBlock("shop", "shop", null)
                 .build(
                         update(LAYOUT, row, row),
@@ -130,27 +121,27 @@ class OmittedValuesTest {
                         "false",
                         Set.of(),
                         Map.of(),
-                        format(LAYOUT).omitted(row));
+                        schemas(LAYOUT).omitted(row));
     }
 
-    private static TableFormat format(Layout layout) {
-        return new TableFormat(layout, NAMES, DecimalMode.PRECISE, false);
+    private static TableSchemas schemas(TableLayout layout) {
+        return new TableSchemas(layout, CONFIG, false);
     }
 
-    private static Row omitting(String id) {
-        return new Row(new String[] {id, null}, Set.of(1));
+    private static TextRow omitting(String id) {
+        return new TextRow(new String[] {id, null}, Set.of(1));
     }
 
-    private static Change update(Layout layout, Row before, Row after) {
-        return new Change(layout, Operation.UPDATE, before, after, POSITION, 0, 0);
+    private static ChangeEvent update(TableLayout layout, TextRow before, TextRow after) {
+        return new ChangeEvent(layout, Operation.UPDATE, before, after, POSITION, 0, 0);
     }
 
-    private static OwedRows owed(Request... requests) {
-        return new OwedRows(List.of(requests));
+    private static PendingSnapshotRows pending(Request... requests) {
+        return new PendingSnapshotRows(List.of(requests));
     }
 
-    private static Request request(long id, int tableId, boolean byKeys) {
-        return new Request(1, id, tableId, LAYOUT.table(), 0, false, byKeys);
+    private static Request request(long id, int tableId, boolean isRepair) {
+        return new Request(1, id, tableId, LAYOUT.table(), 0, false, isRepair);
     }
 
     private static Cursor cursor(String id) {

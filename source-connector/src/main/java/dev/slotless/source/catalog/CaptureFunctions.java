@@ -1,0 +1,117 @@
+package dev.slotless.source.catalog;
+
+import dev.slotless.config.BadSettingException;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.record.Json;
+import dev.slotless.source.config.Keys;
+import dev.slotless.source.config.SourceConfig;
+import dev.slotless.source.config.TableSelection;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The functions in {@code triggers.sql} and {@code watch.sql}, called with a connector's settings. */
+final class CaptureFunctions {
+
+    private final Connection connection;
+    private final SourceConfig config;
+    private final TableSelection selection;
+
+    CaptureFunctions(Connection connection, SourceConfig config) {
+        this.connection = connection;
+        this.config = config;
+        this.selection = config.selection();
+    }
+
+    /** Begins a transaction that may lock an application's table. Should this JVM freeze, the server ends it. */
+    void begin() throws SQLException {
+        Sql.script(connection, """
+                BEGIN; SET LOCAL lock_timeout = %s;
+                SET LOCAL idle_in_transaction_session_timeout = '2s'; SET LOCAL tcp_user_timeout = '5s'
+                """.formatted(config.lockTimeoutMillis()));
+    }
+
+    /** The names that {@code message.key.columns} gives a table, as a JSON array. */
+    @Nullable
+    String configuredKey(TableName table) {
+        return selection.keyColumns(table).map(Json::write).orElse(null);
+    }
+
+    int define(TableName table) throws SQLException {
+        String filter = selection.filter(table.toString());
+        try {
+            return Sql.first(
+                            connection,
+                            "SELECT slotless.define(?, ?, ?, ?, ?, ?, ?, ?, ?::jsonb)",
+                            row -> row.getInt(1),
+                            config.connectorName(),
+                            table.schema(),
+                            table.table(),
+                            selection.includeColumns(),
+                            selection.excludeColumns(),
+                            filter,
+                            selection.truncateRows(),
+                            config.omitsLargeValues(),
+                            configuredKey(table))
+                    .orElseThrow();
+        } catch (SQLException e) {
+            String state = Failure.state(e);
+            if (filter != null && state.matches("(42|22|0A).*") && !state.matches("42501|42P01")) {
+                throw new BadSettingException(
+                        Keys.ROW_FILTERS,
+                        "The condition for %s must be valid as an index predicate, and is not: %s"
+                                .formatted(table, Failure.describe(e)));
+            }
+            throw e;
+        }
+    }
+
+    void attach(int tableId) throws SQLException {
+        Sql.execute(connection, "SELECT slotless.attach(?)", tableId);
+    }
+
+    boolean detachIfAllowed(int tableId) throws SQLException {
+        boolean forbidden = Sql.test(connection, """
+                SELECT true FROM slotless.triggers_of(?) t JOIN pg_class c ON c.oid = t.tgrelid
+                WHERE NOT pg_has_role(c.relowner, 'USAGE')""", tableId);
+        if (!forbidden) {
+            Sql.execute(connection, "SELECT slotless.drop_triggers(?)", tableId);
+        }
+        return !forbidden;
+    }
+
+    void refresh(int tableId) throws SQLException {
+        Sql.execute(connection, "SELECT slotless.refresh(?)", tableId);
+    }
+
+    String observe(int tableId, TableName name) throws SQLException {
+        return observe(Map.of(tableId, name)).getOrDefault(tableId, "{}");
+    }
+
+    /** Each table's catalog state as JSON, by table id. Its key is the one in {@code message.key.columns}, if any. */
+    Map<Integer, String> observe(Map<Integer, TableName> tables) throws SQLException {
+        Map<Integer, @Nullable List<String>> keys = new HashMap<>();
+        tables.forEach((id, name) -> keys.put(id, selection.keyColumns(name).orElse(null)));
+        Map<Integer, String> catalogState = new HashMap<>();
+        Sql.list(connection, """
+                SELECT t.table_id, slotless.observe(t, nullif(k.names, 'null'))
+                FROM jsonb_each(?::jsonb) AS k (table_id, names)
+                JOIN slotless.cdc_tables t ON t.table_id = k.table_id::integer
+                """, row -> Map.entry(row.getInt(1), row.getString(2)), Json.write(keys))
+                .forEach(entry -> catalogState.put(entry.getKey(), entry.getValue()));
+        return catalogState;
+    }
+
+    boolean isPartition(int tableId, long leaf) throws SQLException {
+        return Sql.test(
+                connection,
+                "SELECT pg_partition_root(?::oid)::oid = relation FROM slotless.cdc_tables WHERE table_id = ?",
+                leaf,
+                tableId);
+    }
+}

@@ -1,0 +1,147 @@
+package dev.slotless.source.config;
+
+import dev.slotless.config.BadSettingException;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.record.Json;
+import dev.slotless.source.config.SourceConfig.TruncateMode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which tables, columns and rows are captured. PostgreSQL matches the lists, so that the connector, the triggers and a
+ * DBA's script all agree.
+ */
+public final class TableSelection {
+    private static final List<String> TABLE_LISTS =
+            List.of(Keys.TABLE_INCLUDE, Keys.SCHEMA_INCLUDE, Keys.TABLE_EXCLUDE, Keys.SCHEMA_EXCLUDE);
+
+    private record KeyOverride(Pattern table, List<String> columns) {}
+
+    private final Map<String, String> regexes = new LinkedHashMap<>();
+    private final Map<String, String> filters = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final List<KeyOverride> keys = new ArrayList<>();
+    private final boolean truncateRows;
+
+    private TableSelection(boolean truncateRows) {
+        this.truncateRows = truncateRows;
+    }
+
+    static TableSelection of(SourceConfig config) {
+        TableSelection selection =
+                new TableSelection(config.choice(Keys.TRUNCATE_MODE, TruncateMode.class) == TruncateMode.DELETES);
+        TABLE_LISTS.forEach(key -> selection.addList(key, config.getString(key)));
+        if (selection.regexes.isEmpty()) {
+            throw new BadSettingException(
+                    Keys.TABLE_INCLUDE,
+                    "It is missing. Name the tables to capture, such as public.orders, or .* for all.");
+        }
+        selection.addList(Keys.COLUMN_INCLUDE, config.getString(Keys.COLUMN_INCLUDE));
+        selection.addList(Keys.COLUMN_EXCLUDE, config.getString(Keys.COLUMN_EXCLUDE));
+        ListParser.statements(config.getString(Keys.ROW_FILTERS)).forEach(selection::addFilter);
+        ListParser.split(config.getString(Keys.KEY_COLUMNS), ";").forEach(selection::addKey);
+        return selection;
+    }
+
+    private void addList(String key, String list) {
+        List<String> patterns = ListParser.patterns(key, list);
+        if (!patterns.isEmpty()) {
+            regexes.put(key, "^(?:" + String.join("|", patterns) + ")$");
+        }
+    }
+
+    private void addFilter(String entry) {
+        int colon = entry.indexOf(':');
+        if (colon < 1 || entry.substring(colon + 1).isBlank()) {
+            throw new BadSettingException(Keys.ROW_FILTERS, "Write each entry as schema.table: condition.");
+        }
+        String table = entry.substring(0, colon).strip();
+        if (filters.put(table, entry.substring(colon + 1).strip()) != null) {
+            throw new BadSettingException(
+                    Keys.ROW_FILTERS, "Table " + table + " has two conditions. Join them with AND or OR.");
+        }
+    }
+
+    private void addKey(String entry) {
+        int colon = entry.lastIndexOf(':');
+        if (colon < 1) {
+            throw new BadSettingException(Keys.KEY_COLUMNS, "Write '" + entry + "' as schema.table:column,column.");
+        }
+        keys.add(new KeyOverride(
+                ListParser.compile(Keys.KEY_COLUMNS, entry.substring(0, colon).strip()),
+                ListParser.split(entry.substring(colon + 1), ",")));
+    }
+
+    /** The lists that are set, by key, each as one anchored regular expression. */
+    public Map<String, String> regexes() {
+        return Map.copyOf(regexes);
+    }
+
+    /** The setting to name in the error when no table matches. */
+    public String mainList() {
+        return regexes.keySet().iterator().next();
+    }
+
+    /** An SQL condition on {@code schema_name} and {@code table_name}: whether the lists select that name. */
+    public String condition() {
+        List<String> terms = new ArrayList<>();
+        for (String key : TABLE_LISTS) {
+            if (regexes.containsKey(key)) {
+                // The collation is named because that of catalog names, "C", folds only ASCII letters.
+                terms.add("%s COLLATE \"default\" %s %s"
+                        .formatted(
+                                key.startsWith("schema") ? "schema_name" : "(schema_name || '.' || table_name)",
+                                key.contains("exclude") ? "!~*" : "~*",
+                                Sql.literal(regexes.get(key))));
+            }
+        }
+        return String.join(" AND ", terms);
+    }
+
+    public @Nullable String includeColumns() {
+        return regexes.get(Keys.COLUMN_INCLUDE);
+    }
+
+    public @Nullable String excludeColumns() {
+        return regexes.get(Keys.COLUMN_EXCLUDE);
+    }
+
+    public Set<String> filteredTables() {
+        return filters.keySet();
+    }
+
+    public @Nullable String filter(String table) {
+        return filters.get(table);
+    }
+
+    public boolean truncateRows() {
+        return truncateRows;
+    }
+
+    /** The columns that {@code message.key.columns} gives a table, if it names the table. */
+    public Optional<List<String>> keyColumns(TableName table) {
+        return keys.stream()
+                .filter(key -> key.table().matcher(table.toString()).matches())
+                .map(KeyOverride::columns)
+                .findFirst();
+    }
+
+    /** The same as an SQL expression of {@code t.schema_name} and {@code t.table_name}: a JSON array, or NULL. */
+    public String keyColumnsExpression() {
+        StringBuilder cases = new StringBuilder();
+        for (KeyOverride key : keys) {
+            cases.append("WHEN (t.schema_name || '.' || t.table_name) COLLATE \"default\" ~* %s THEN %s "
+                    .formatted(
+                            Sql.literal("^(?:" + key.table().pattern() + ")$"),
+                            Sql.literal(Json.write(key.columns()))));
+        }
+        return keys.isEmpty() ? "NULL" : "CASE " + cases + "END";
+    }
+}

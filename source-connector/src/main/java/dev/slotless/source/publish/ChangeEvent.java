@@ -1,0 +1,47 @@
+package dev.slotless.source.publish;
+
+import dev.slotless.record.Operation;
+import dev.slotless.record.Position;
+import dev.slotless.source.catalog.TableLayout;
+import dev.slotless.source.catalog.TextRow;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One change to a table, or one row of a snapshot.
+ *
+ * @param micros when it was made or read, since the epoch
+ * @param bytes about how much memory its rows take
+ */
+public record ChangeEvent(
+        TableLayout layout,
+        Operation operation,
+        @Nullable TextRow before,
+        @Nullable TextRow after,
+        Position position,
+        long micros,
+        int bytes) {
+
+    boolean changesKey() {
+        return before != null && after != null && !layout.sameKey(before, after);
+    }
+
+    boolean omitsValues() {
+        return after != null && !after.omitted().isEmpty();
+    }
+
+    /**
+     * A sink keeps an omitted value by finding the row under its key. That fails if there is no key, or if the key
+     * changes or is itself omitted, which can happen when the event was logged under another record key.
+     */
+    public boolean omitsRequiredValues() {
+        return after != null
+                && !after.omitted().isEmpty()
+                && (layout.key().isEmpty()
+                        || changesKey()
+                        || layout.key().stream().anyMatch(after.omitted()::contains));
+    }
+
+    boolean fromSnapshot() {
+        return position.txid() == 0;
+    }
+}
