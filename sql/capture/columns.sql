@@ -19,7 +19,8 @@ EXCEPTION WHEN internal_error THEN
 END
 $$;
 
--- The names of the columns that stay out of the log. A column is judged by its first name and by its present one.
+-- The names of the columns that stay out of the log. The patterns are matched against both a column's original name and
+-- its current one, so that a rename does not expose it.
 --
 -- This function and the next are not really IMMUTABLE. They say so to be folded into the capture function's cached
 -- plan, which their regclass constant ties to the table: a session runs them once after each ALTER TABLE, not per row.
@@ -36,8 +37,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
         ORDER BY c.number)
 $$;
 
--- The published columns, in order. A writer above READ COMMITTED may see a column as it no longer is, so it
--- leaves out the type of any whose catalog row has been touched.
+-- The published columns, in order. Above READ COMMITTED a writer may see an outdated row of pg_attribute, so the type
+-- is left out for any row that has been updated.
 CREATE OR REPLACE FUNCTION slotless.columns_of(p_relation regclass, p_hidden text[]) RETURNS jsonb
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(jsonb_agg(jsonb_build_object(
@@ -57,7 +58,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 
 -- The index that identifies a row: the primary key, else the replica identity, else a unique index on NOT NULL
--- columns: the one already in use, or the narrowest. A deferrable one will not do, since rows share its values for a while.
+-- columns: the one already in use, or the narrowest. A deferrable index is not used: rows can share its values.
 CREATE OR REPLACE FUNCTION slotless.key_index(p_relation oid) RETURNS oid
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT i.indexrelid

@@ -1,6 +1,6 @@
--- Making a table's functions from the templates in log.sql.
+-- Generates a table's functions from the templates in log.sql. The examples below are for a table (id int, body text).
 
--- As stored, so after compression. PostgreSQL moves a value of about this size out of its row.
+-- The size from which a value counts as large, as stored. PostgreSQL TOASTs a value of about this size.
 CREATE OR REPLACE FUNCTION slotless.large_value_bytes() RETURNS integer LANGUAGE sql IMMUTABLE AS 'SELECT 2000';
 
 -- A layout's columns in order, with their names quoted. One of unknown type may be large.
@@ -12,6 +12,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 
 -- An expression for a row's text, with NULL for the attnums in the array p_left_out. A user's cast could replace ::text.
+--   textin(record_out(ROW((p_new).id, CASE WHEN 2 <> ALL (v_unchanged) THEN (p_new).body END)))
 CREATE OR REPLACE FUNCTION slotless.row_text_sql(p_columns jsonb, p_row text, p_left_out text) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('textin(record_out(ROW(%s)))', string_agg(format(
@@ -21,7 +22,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 
 -- An expression for the attnums of the large values outside the key that are the same in two rows. It compares bytes,
--- which every type allows and no user's code decides.
+-- which works for every type and runs no user's operator.
+--   array_remove(ARRAY[CASE WHEN pg_column_size((p_old).body) > 2000
+--                           AND record_image_eq(ROW((p_old).body), ROW((p_new).body)) THEN 2 END]::smallint[], NULL)
 CREATE OR REPLACE FUNCTION slotless.unchanged_sql(p_columns jsonb, p_key smallint[], p_old text, p_new text) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('array_remove(ARRAY[%s]::smallint[], NULL)', string_agg(format(
@@ -30,8 +33,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM slotless.fields_of(p_columns) WHERE may_be_large AND number <> ALL (p_key)
 $$;
 
--- An expression for whether two rows have one key; false without a key. Only then may a value go unlogged: the halves of
--- a key change can reach different tasks of a sink, and a row without a key is found by all its values.
+-- An expression for whether two rows have the same key; false without a key. Only then may a value go unlogged: the two
+-- halves of a key change can reach different sink tasks, and a row without a key is found by all its values.
+--   record_image_eq(ROW((p_old).id), ROW((p_new).id))
 CREATE OR REPLACE FUNCTION slotless.same_key_sql(p_columns jsonb, p_key smallint[], p_old text, p_new text) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT CASE WHEN count(*) > 0 AND count(*) = cardinality(p_key)
@@ -41,8 +45,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM slotless.fields_of(p_columns) WHERE number = ANY (p_key)
 $$;
 
--- The three expressions as one query, of (old row, new row, whether it is an update, whether to log the old row, whether
--- the new). IMMUTABLE for the same reason as slotless.columns_of.
+-- The three expressions as one query. $1 is the old row and $2 the new; $3 says whether it is an update, $4 whether to
+-- log the old row, and $5 the new. IMMUTABLE for the same reason as slotless.columns_of.
 CREATE OR REPLACE FUNCTION slotless.row_texts_query(p_columns jsonb, p_key smallint[]) RETURNS text
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format($query$
@@ -53,8 +57,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
         slotless.unchanged_sql(p_columns, p_key, '$1', '$2'), slotless.same_key_sql(p_columns, p_key, '$1', '$2'))
 $$;
 
--- The settings that a table's texts depend on, if its types are all known to have texts that are in proportion to
--- their size and that no user's code makes. Otherwise NULL.
+-- The SET clauses that the text of a table's rows depends on, if all its types are plain: built in, with a text that is
+-- in proportion to the stored size. Otherwise NULL.
 CREATE OR REPLACE FUNCTION slotless.plain_settings(p_columns jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT CASE WHEN bool_and(settings IS NOT NULL) AND count(*) <= 200 THEN string_agg(DISTINCT settings, '') END
@@ -96,7 +100,7 @@ DECLARE
     v_layout slotless.cdc_layouts := (SELECT l FROM slotless.cdc_layouts l WHERE layout_id = p_table.layout_id);
     v_lists  boolean := coalesce(p_table.include_columns, p_table.exclude_columns) IS NOT NULL;
     v_plain  text := CASE WHEN NOT v_lists THEN slotless.plain_settings(v_layout.columns) END;
-    -- The record key, if values may go unlogged. A name that no column has stands as 0.
+    -- The record key, if values may go unlogged. A name that matches no column becomes 0.
     v_key    smallint[] := CASE WHEN NOT p_table.omit_large THEN '{}'
                                 WHEN p_table.key_columns IS NULL THEN v_layout.key
                                 ELSE ARRAY(SELECT coalesce(number, 0) FROM slotless.columns_named(p_table.relation, p_table.key_columns)) END;
@@ -122,7 +126,7 @@ DECLARE
         'truncate_operation', format(CASE WHEN p_table.predicate IS NULL THEN '%L::text' ELSE 'slotless.filter_%2$s(%1$L, r, r)' END,
                                      'TRUNCATE ROW', v_id));
 BEGIN
-    -- Writers must be able to run the two that WHEN calls.
+    -- The triggers' WHEN clause calls filter_ and log_ as the writer, so everyone may execute those two.
     IF p_table.predicate IS NOT NULL THEN
         PERFORM slotless.put_function('filter_' || v_id,
             '(text, anyelement, anyelement) RETURNS text SET standard_conforming_strings = on' || c_pinned,

@@ -1,10 +1,11 @@
 -- Moving a table from one of a connector's tasks to another.
 --
--- The giver has published the table up to the end of its last window, and Kafka has acknowledged all of that. The
--- taker starts exactly there, with one window that holds this table alone and that ends where its own chain does.
+-- The old task has published the table up to the end of its last window, and Kafka has acknowledged all of that. The
+-- new task starts exactly there, with a window that holds only this table and ends where its own newest window ends.
 
--- Gives tables to other tasks, and returns those that went. None does unless p_window_id is still the last window, and
--- a table stays while a snapshot of it is owed: only a later record of the same stream outdates a row of a snapshot.
+-- Hands tables over to other tasks, and returns those that moved. None moves unless p_window_id is still the last
+-- window. A table stays while its snapshot is pending, because only a later record of the same stream supersedes a
+-- snapshot row.
 CREATE OR REPLACE FUNCTION slotless.hand_over(
     p_reader_id integer, p_window_id bigint, p_latest_run bigint, p_snapshots_done bigint,
     p_tables integer[], p_tasks integer[], p_generations bigint[]) RETURNS SETOF integer
@@ -17,7 +18,7 @@ BEGIN
     IF v_giver.start_over OR v_giver.run > p_latest_run THEN
         RETURN;
     END IF;
-    -- An empty window closes the chain, so that a rival of this task cannot add one that still holds these tables.
+    -- An empty window closes the chain, so that another instance of this task cannot add one with these tables.
     IF NOT (SELECT added FROM slotless.next_window(p_reader_id, p_window_id, v_until)) THEN
         RETURN;
     END IF;
@@ -33,7 +34,7 @@ BEGIN
 END
 $$;
 
--- Adds the windows with which a task starts on the tables that it was given. It follows them like any saved window.
+-- Adds the first window for each group of tables that a task was handed. The task then reads it like any saved window.
 CREATE OR REPLACE FUNCTION slotless.take_over(p_reader_id integer) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -10,18 +10,33 @@
 --   TRUNCATE            all rows went, and they were not logged one by one;
 --   TRUNCATE PARTITION  the same, for one partition;
 --   ERROR               a change that could not be logged. The write goes on, and the connector stops here.
+--
+-- slotless.put_functions in generate.sql fills in the templates' {{placeholders}}:
+--   table_id, layout_id   the table's rows in cdc_tables and cdc_layouts;
+--   relation, row_type    the OIDs of the table and of its row type;
+--   columns               the layout's columns, as slotless.columns_of gives them;
+--   has_plain_types       whether all columns are logged, and have types that slotless.plain_settings knows;
+--   hidden_columns        an expression for the names of the columns that stay out of the log;
+--   unchanged_columns     an expression for the attnums of the large values that an update left alone;
+--   omit_key, may_omit    under large.values=changed, the key's attnums, and an expression for whether it is unchanged;
+--   old_text, new_text    expressions for the two rows' texts, without those large values;
+--   predicate             the row filter, and predicate_literal the same as a string;
+--   truncate_rows         whether truncate.mode is "deletes";
+--   truncate_operation    an expression for 'TRUNCATE ROW', or for NULL if the row filter leaves the row r out.
 
--- slotless.log_<table_id>(operation, partition, old row, new row). An insert and a delete give their row twice.
+-- slotless.log_<table_id>(operation, partition, old row, new row). An insert and a delete pass their row twice.
 --
 -- A small row of plain types cannot fail, so it is logged without a subtransaction of its own and with few settings.
 CREATE OR REPLACE FUNCTION slotless.log_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
 BEGIN
-    -- One expression, since each is prepared again in every transaction.
+    -- A single expression, because PL/pgSQL prepares each expression again in every transaction.
     RETURN CASE
-        -- The row filter has left the row out; or the type has another OID, so this is a restored dump that nobody reads.
+        -- Log nothing if the row filter rejected the row, or if the row type has a new OID: this is a restored dump.
         WHEN p_operation IS NULL OR pg_typeof(p_new)::oid <> {{row_type}} THEN false
+        -- Refuse a direct call by a role that has not written to the table. See rights.sql.
         WHEN NOT (slotless.may_write({{relation}}::regclass) OR slotless.has_written({{relation}}, p_partition))
         THEN slotless.refuse_call()
+        -- The fast path: a small row of plain types, in a table that has not been altered since this function was made.
         WHEN {{has_plain_types}} AND slotless.columns_of({{relation}}::regclass, '{}') = {{columns}}
              AND p_operation IN ('INSERT', 'UPDATE', 'DELETE')
              AND greatest(pg_column_size(p_old), pg_column_size(p_new)) <= slotless.large_value_bytes()
@@ -35,9 +50,9 @@ $body$ $$;
 -- slotless.log_any_<table_id>, with the same arguments, for all other rows.
 CREATE OR REPLACE FUNCTION slotless.log_any_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
 DECLARE
-    v_columns   jsonb;
-    v_unchanged smallint[] := '{}'; -- large values that the update left alone: the new row goes without them
-    v_omitted   smallint[] := '{}'; -- those that the old row goes without too
+    v_columns   jsonb;              -- null unless the table was altered after this function was made
+    v_unchanged smallint[] := '{}'; -- large values that the update left alone; they are left out of the new row
+    v_omitted   smallint[] := '{}'; -- those of them that are left out of the old row too
     v_has_old   boolean;
     v_has_new   boolean;
     v_old       text;
@@ -46,7 +61,7 @@ BEGIN
     -- Nothing is written inside this block, so it uses up no subtransaction id.
     BEGIN
         IF p_operation LIKE '%:%' THEN
-            -- The filter has failed. If the writer only lacked the right to use what it names, ours may do.
+            -- The row filter failed. If the writer lacked a privilege, try again with the installer's.
             IF p_operation LIKE '%:42501' AND slotless.owner_has_our_rights({{relation}}) THEN
                 p_operation := slotless.filter_{{table_id}}(split_part(p_operation, ':', 1), p_old, p_new);
             END IF;
@@ -72,7 +87,7 @@ BEGIN
             v_old := CASE WHEN v_has_old THEN {{old_text}} END;
             v_new := CASE WHEN v_has_new THEN {{new_text}} END;
         ELSE
-            -- The table was altered after this function was made, so the same expressions are built anew.
+            -- The table was altered after this function was made, so build the same expressions for its new columns.
             EXECUTE slotless.row_texts_query(slotless.columns_of({{relation}}::regclass, {{hidden_columns}}), {{omit_key}})
             INTO v_unchanged, v_old, v_new USING p_old, p_new, p_operation = 'UPDATE', v_has_old, v_has_new;
         END IF;
@@ -92,7 +107,8 @@ $body$ $$;
 -- "<operation>:<SQLSTATE>" if the filter fails.
 --
 -- The table's owner can change what a filter calls, so it does not run with the installer's rights. The trigger calls it
--- as the writer, like an index predicate. The regclass constant has it planned again after ALTER TABLE.
+-- as the writer, like an index predicate. The regclass constant makes ALTER TABLE invalidate its plan. The arguments
+-- have no names, which could clash with columns: $1 is the operation, $2 the old row and $3 the new.
 CREATE OR REPLACE FUNCTION slotless.filter_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
 #variable_conflict use_column
 DECLARE
@@ -116,8 +132,8 @@ EXCEPTION WHEN OTHERS OR assert_failure THEN
 END
 $body$ $$;
 
--- slotless.truncate_<table_id>() runs before a leaf is truncated. A delete for each row is right under any partitioning,
--- compaction or filter, but only if this function sees every row.
+-- slotless.truncate_<table_id>() runs before a table or a leaf partition is truncated. It logs a delete for each row,
+-- which is correct under any partitioning, compaction or filter. If it cannot safely see every row, it logs one event.
 CREATE OR REPLACE FUNCTION slotless.truncate_template() RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT $body$
 DECLARE
     v_partition oid := nullif(TG_RELID, {{relation}}::oid);

@@ -8,11 +8,11 @@ LANGUAGE sql STABLE AS $$
     SELECT * FROM slotless.event_log WHERE txid = ANY (ARRAY(SELECT pg_catalog.pg_snapshot_xip(p_since)))
 $$;
 
--- A connector's events that Kafka is not known to have. A window can be long, so "passed" tells those that come before
--- the last acknowledged record. That is an estimate, since partitions acknowledge at their own pace.
+-- A connector's events after the last window that Kafka has fully acknowledged. A window can be long, so "passed" marks
+-- the events before the last acknowledged record. That is an estimate, since partitions acknowledge independently.
 CREATE OR REPLACE FUNCTION slotless.unpublished(p_connector text)
 RETURNS TABLE (txid xid8, created_at timestamptz, passed boolean) LANGUAGE sql STABLE AS $$
-    WITH lanes AS MATERIALIZED (
+    WITH tasks AS MATERIALIZED (
         SELECT r.reader_id, r.published_position::jsonb AS place, pg_catalog.array_agg(s.table_id) AS tables,
                CASE WHEN s.from_window <= w.window_id THEN w.until ELSE s.handed_at END::text AS since
         FROM slotless.cdc_readers r
@@ -20,20 +20,21 @@ RETURNS TABLE (txid xid8, created_at timestamptz, passed boolean) LANGUAGE sql S
         CROSS JOIN slotless.window_of(r.reader_id, greatest(r.published_window, r.first_window)) w
         WHERE r.connector_name = p_connector AND s.state = 'streaming'
         GROUP BY r.reader_id, 4
-    ), places AS MATERIALIZED (
+    ), positions AS MATERIALIZED (
         SELECT tables, since::pg_snapshot, (place ->> 1)::bigint AS last_event, (place ->> 2)::xid8 AS txid,
                (place ->> 3)::bigint AS event_id,
                (SELECT until FROM slotless.window_of(reader_id, (place ->> 0)::bigint)) AS until
-        FROM lanes)
+        FROM tasks)
     SELECT e.txid, e.created_at,
            (pg_catalog.pg_visible_in_snapshot(e.txid, p.until)
             AND e.event_id <= CASE WHEN e.txid = p.txid THEN p.event_id ELSE p.last_event END) IS TRUE
-    FROM places p, LATERAL (SELECT txid, event_id, created_at FROM slotless.events_after(p.since)
+    FROM positions p, LATERAL (SELECT txid, event_id, created_at FROM slotless.events_after(p.since)
                             WHERE table_id = ANY (p.tables) OFFSET 0) e
 $$;
 
--- Notes that a partition has got some records, and when the first of them was changed. A full sample loses the entry
--- that is nearest to its predecessor for its age, so the error of a lag stays in proportion to that lag.
+-- Saves that records were written to a Kafka partition, and when the first one's change was made. When the sample is
+-- full, it drops the entry closest to its predecessor relative to its age, so a lag's error stays in proportion to the
+-- lag.
 CREATE OR REPLACE FUNCTION slotless.note_records(
     p_reader_id integer, p_topic text, p_partition integer, p_first bigint, p_end bigint, p_changed_at timestamptz)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -43,7 +44,7 @@ DECLARE
     v_times   timestamptz[];
     v_drop    integer;
 BEGIN
-    -- A topic that was made anew starts its sample anew.
+    -- If the topic was recreated, its offsets went back, and the sample starts again.
     SELECT offsets, changed_at INTO v_offsets, v_times FROM slotless.cdc_partitions
     WHERE reader_id = p_reader_id AND topic = p_topic AND kafka_partition = p_partition AND end_offset <= p_first;
     IF cardinality(v_offsets) >= c_sample THEN

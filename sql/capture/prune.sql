@@ -1,7 +1,9 @@
--- Freeing what every connector has delivered.
+-- Pruning the events that every connector has delivered.
+--
+-- A task's low watermark is the end of its oldest kept window. It no longer needs the transactions visible there.
 
--- Truncates a segment if all its events are behind every horizon, which those are that are below p_limit and not in
--- p_open. Returns whether it did. It never waits for a writer, so none ever queues behind it.
+-- Truncates a segment if all its events are below every low watermark: their txid is less than p_limit and not in
+-- p_open. Returns whether it did. It never waits for a lock, so no writer queues behind it.
 CREATE OR REPLACE FUNCTION slotless.truncate_segment(p_segment regclass, p_limit xid8, p_open xid8[]) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -24,7 +26,7 @@ EXCEPTION WHEN lock_not_available THEN
 END
 $$;
 
--- The log of format 1 loses its events one by one while some trigger still writes to it, and then goes as a whole.
+-- Prunes the log of format 1: by DELETE while some trigger still writes to it, then by TRUNCATE, and at last by DROP.
 -- Returns whether it did anything.
 CREATE OR REPLACE FUNCTION slotless.prune_format_1(p_limit xid8, p_open xid8[], p_rows integer) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -49,29 +51,29 @@ EXCEPTION WHEN lock_not_available OR dependent_objects_still_exist THEN
 END
 $$;
 
--- Moves a task's horizon as far as its offset is stored and its retention allows, and returns whether it can go further.
--- The horizon is its oldest window: it has delivered all that was visible at that window's end.
+-- Advances a task's low watermark as far as its stored offset and its retention allow, by at most p_limit windows.
+-- Returns whether it can go further.
 CREATE OR REPLACE FUNCTION slotless.advance_horizon(p_reader_id integer, p_retention_ms bigint, p_limit integer)
 RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     v_reader  slotless.cdc_readers;
-    v_horizon bigint;
+    v_watermark bigint;
     v_windows integer;
 BEGIN
     SELECT * INTO STRICT v_reader FROM slotless.cdc_readers WHERE reader_id = p_reader_id;
     -- A window's id is no less than the time it was saved, by when all its events had been written.
-    SELECT max(window_id), count(*) INTO v_horizon, v_windows
+    SELECT max(window_id), count(*) INTO v_watermark, v_windows
     FROM (SELECT window_id FROM slotless.cdc_windows
           WHERE reader_id = p_reader_id AND window_id > v_reader.first_window
             AND window_id <= least(v_reader.delivered_window, slotless.clock() - p_retention_ms * 1000.0)::bigint
-          ORDER BY window_id LIMIT p_limit) AS ripe;
-    IF v_horizon IS NOT NULL THEN
-        UPDATE slotless.cdc_readers SET first_window = v_horizon
-        WHERE reader_id = p_reader_id AND first_window < v_horizon AND delivered_window >= v_horizon;
+          ORDER BY window_id LIMIT p_limit) AS expired;
+    IF v_watermark IS NOT NULL THEN
+        UPDATE slotless.cdc_readers SET first_window = v_watermark
+        WHERE reader_id = p_reader_id AND first_window < v_watermark AND delivered_window >= v_watermark;
         IF FOUND THEN
             DELETE FROM slotless.cdc_windows
-            WHERE reader_id = p_reader_id AND window_id >= v_reader.first_window AND window_id < v_horizon;
-            DELETE FROM slotless.cdc_window_order WHERE reader_id = p_reader_id AND window_id = v_horizon;
+            WHERE reader_id = p_reader_id AND window_id >= v_reader.first_window AND window_id < v_watermark;
+            DELETE FROM slotless.cdc_window_order WHERE reader_id = p_reader_id AND window_id = v_watermark;
         END IF;
         UPDATE slotless.cdc_snapshots SET keys = '[]'
         WHERE reader_id = p_reader_id AND keys <> '[]' AND request_id <= (v_reader.run_offset ->> 'snapshots_done')::bigint;
@@ -80,8 +82,9 @@ BEGIN
 END
 $$;
 
--- Takes one step, and returns whether there may be more: it frees a segment that no connector needs, or else sends the
--- writers on to an empty one. They move on after half the retention, so the log holds up to one and a half times that.
+-- Takes one step, and returns whether there may be more: it truncates a segment that no connector needs, or else
+-- switches the writers to an empty one. They switch after half the retention, so the log holds up to 1.5 times the
+-- retention.
 CREATE OR REPLACE FUNCTION slotless.prune(p_reader_id integer, p_retention_ms bigint, p_limit integer) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = 200 SET jit = off
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
@@ -103,15 +106,15 @@ BEGIN
         RETURN v_more; -- a writer may have chosen the last segment, and not have locked it yet
     END IF;
 
-    WITH horizons AS (
+    WITH watermarks AS (
         SELECT w.until FROM slotless.cdc_readers r, slotless.window_of(r.reader_id, r.first_window) w
         WHERE r.reader_id = p_reader_id
            OR EXISTS (SELECT FROM slotless.cdc_subscriptions s WHERE s.reader_id = r.reader_id AND s.state = 'streaming')
         UNION ALL
         SELECT s.handed_at FROM slotless.cdc_subscriptions s JOIN slotless.cdc_readers r USING (reader_id)
         WHERE s.state = 'streaming' AND (s.from_window IS NULL OR s.from_window > r.first_window))
-    SELECT (SELECT pg_snapshot_xmax(until) FROM horizons ORDER BY 1 LIMIT 1),
-           ARRAY(SELECT pg_snapshot_xip(until) FROM horizons)
+    SELECT (SELECT pg_snapshot_xmax(until) FROM watermarks ORDER BY 1 LIMIT 1),
+           ARRAY(SELECT pg_snapshot_xip(until) FROM watermarks)
     INTO v_limit, v_open;
     IF v_limit IS NULL THEN
         RETURN v_more;

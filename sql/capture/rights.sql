@@ -1,14 +1,14 @@
 -- The checks that keep the capture functions, which run as their installer, from lending that role's rights to others.
 
--- Any role with USAGE on our schema can call slotless.log_<table_id> by name. One that may write to the table gains
--- nothing by that. IMMUTABLE for the same reason as slotless.columns_of: GRANT and REVOKE renew the plan too.
+-- Any role with USAGE on our schema can call slotless.log_<table_id> directly. That is harmless if the role may write
+-- to the table anyway. IMMUTABLE for the same reason as slotless.columns_of: GRANT and REVOKE invalidate the plan too.
 CREATE OR REPLACE FUNCTION slotless.may_write(p_relation regclass) RETURNS boolean
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT has_table_privilege(session_user, p_relation, 'INSERT, UPDATE, DELETE')
 $$;
 
--- Whether this session has changed a table, or one of its partitions. For any other role, PostgreSQL's own counters
--- tell a call by name from a write through a view, a cascade or SET ROLE.
+-- Whether this transaction has changed a table or one of its partitions. A role without rights on the table can still
+-- write through a view, a cascade or SET ROLE, and PostgreSQL's counters tell that from a direct call.
 CREATE OR REPLACE FUNCTION slotless.has_written(p_relation oid, p_partition oid) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -40,7 +40,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT EXISTS (SELECT FROM pg_class WHERE oid = p_relation AND pg_has_role(relowner, current_user, 'USAGE'))
 $$;
 
--- Whether we see every row of a leaf, and can read and filter them without running code that a lesser role controls.
+-- Whether we see every row of a leaf, and can read and filter them without running code that a less privileged role controls.
 -- Merely planning a query runs the functions in the expressions of a table's indexes and statistics. A filter is
 -- harmless if it names nothing outside pg_catalog, and no column whose type could have a user's cast.
 CREATE OR REPLACE FUNCTION slotless.may_read_all(p_relation oid, p_leaf oid, p_predicate text) RETURNS boolean

@@ -2,7 +2,7 @@
 --
 -- Deleting delivered events would cost as much WAL as writing them, and would free no space while any older snapshot is
 -- open. So the log is four tables, its segments. Writers fill one, and slotless.prune truncates the others when every
--- connector is past them. With four, the log goes on shrinking while long transactions keep two.
+-- connector is past them. With four, the log goes on shrinking while long transactions pin two of them.
 
 DO $$
 DECLARE
@@ -24,7 +24,7 @@ BEGIN
                 operation    text        NOT NULL, -- see log.sql
                 old_row      text,                 -- as record text: (1,"a b",)
                 new_row      text,                 -- the same; in an ERROR event, the SQLSTATE
-                unchanged    smallint[],           -- attnums that new_row leaves to old_row, if that has them
+                unchanged    smallint[],           -- attnums of large values left out of new_row; old_row may have them
                 columns      jsonb                 -- set if the table's columns were no longer those of layout_id
             ) WITH (autovacuum_enabled = false, toast.autovacuum_enabled = false);
             CREATE INDEX ON %1$s (txid, event_id);
@@ -40,7 +40,7 @@ SELECT pg_catalog.setval('slotless.current_segment', 1)
 WHERE pg_catalog.pg_sequence_last_value('slotless.current_segment') IS NULL;
 
 -- Event ids are WAL positions, because nextval would change the application's lastval(). Where a host withholds the
--- position, this sequence stands in. It starts above any position, and once it has been used all sessions keep to it, so
+-- position, this sequence is used. It starts above any position, and once it has been used all sessions keep to it, so
 -- ids rise across the switch.
 CREATE SEQUENCE IF NOT EXISTS slotless.event_ids START 4000000000000000;
 

@@ -36,7 +36,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_tables (
     UNIQUE (schema_name, table_name)
 );
 
--- A trigger's xmin shows that it was disabled for a while. These were replaced with no gap, and count as their old selves.
+-- A trigger's xmin shows that it was disabled for a while. We replaced these with no gap, so their old xmin counts.
 CREATE TABLE IF NOT EXISTS slotless.cdc_replaced_triggers (
     relation oid,
     name     text,
@@ -61,11 +61,11 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_readers (
     task           integer NOT NULL,
     stream         text NOT NULL, -- random for task 0; the others add a dot and their number to that
     registered_at  timestamptz NOT NULL DEFAULT pg_catalog.now(),
-    selection      text, -- its table lists, once every table that they matched is taken up; empty while starting over
+    selection      text, -- its table lists, once every matching table has a subscription; empty while starting over
     start_over     boolean NOT NULL DEFAULT false,
 
-    origin_window      bigint NOT NULL DEFAULT 0, -- offsets before it are from a past that was given up
-    first_window       bigint NOT NULL DEFAULT 0, -- the oldest that is kept; its events may be pruned
+    origin_window      bigint NOT NULL DEFAULT 0, -- offsets before it predate the last start_over
+    first_window       bigint NOT NULL DEFAULT 0, -- the low watermark: the oldest kept; its events may be pruned
     delivered_window   bigint NOT NULL DEFAULT 0, -- all up to its end is in Kafka, ...
     delivered_position text,                      -- ... as of the stored offset with this position
 
@@ -74,21 +74,22 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_readers (
     snapshots_done     bigint NOT NULL DEFAULT 0, -- the last request that Kafka has acknowledged, ...
     snapshot_rows      bigint NOT NULL DEFAULT 0, -- ... and the rows of the next
     run        bigint NOT NULL DEFAULT 0, -- rises with each start of a task
-    run_offset jsonb,                     -- the last offset that the latest run is known to stand on
+    run_offset jsonb,                     -- the offset that the latest run began at, or last had stored
 
     server_started timestamptz NOT NULL DEFAULT pg_catalog.pg_postmaster_start_time(),
-    seam           text, -- "a:b": around the last change of server, this database has no window between a and b
+    seam           text, -- "a:b": after the last restart or failover, this database has no window with an id between a and b
 
     UNIQUE (connector_name, task)
 );
 
+-- Which task reads which table.
 CREATE TABLE IF NOT EXISTS slotless.cdc_subscriptions (
     reader_id  integer NOT NULL REFERENCES slotless.cdc_readers ON DELETE CASCADE,
     lead_id    integer NOT NULL,     -- the reader_id of the connector's task 0
     table_id   integer NOT NULL REFERENCES slotless.cdc_tables,
     state      text    NOT NULL CHECK (state IN ('streaming', 'snapshot_only', 'off')),
-    facts      jsonb   NOT NULL,     -- slotless.observe, when the connector last accepted it
-    excused    pg_snapshot NOT NULL, -- what these transactions failed to log has been dealt with
+    facts      jsonb   NOT NULL,     -- the table's catalog state, from slotless.observe, as last accepted
+    excused    pg_snapshot NOT NULL, -- the gaps of the transactions visible in it are resolved
     generation bigint,               -- of the last truncate record; it outlives a reset of the offsets
     remedy     text CHECK (remedy IN ('accept', 'snapshot', 'clear')),
 
@@ -121,7 +122,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_gaps (
     remedy         text
 );
 
--- The snapshots that a task owes, in order. Its Connect offset says how far it has come.
+-- A task's snapshot requests, in order. Its Connect offset says which are done, and which are pending.
 CREATE TABLE IF NOT EXISTS slotless.cdc_snapshots (
     reader_id    integer NOT NULL REFERENCES slotless.cdc_readers ON DELETE CASCADE,
     request_id   bigint  NOT NULL,
@@ -130,7 +131,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_snapshots (
     clear        boolean NOT NULL, -- a truncate record goes first
     keys         jsonb,            -- only these, as [{column: text}]: each row, or a delete if there is none
     reason       text    NOT NULL,
-    txid         xid8,             -- the transaction that caused it, so that a replay asks only once
+    txid         xid8,             -- the transaction that caused it, so that a replay does not queue it again
     created_at   timestamptz NOT NULL DEFAULT pg_catalog.now(),
     PRIMARY KEY (reader_id, request_id),
     UNIQUE (reader_id, table_id, txid)
@@ -152,7 +153,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_windows (
     UNIQUE (reader_id, previous_id) -- of two racing tasks, one adds the next window and the other follows it
 );
 
--- The order of a large window's transactions, some dozens to a row. It is found again if a crash has emptied this table.
+-- The order of a large window's transactions, some dozens to a row. It is sorted again if a crash empties this table.
 CREATE UNLOGGED TABLE IF NOT EXISTS slotless.cdc_window_order (
     reader_id    integer,
     window_id    bigint,

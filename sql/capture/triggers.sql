@@ -1,6 +1,6 @@
--- Starting and ending capture, one table in each transaction. Callers set a lock_timeout that ends a wait long before the
--- deadlock detector could pick an application as its victim, and try again. When all is as it should be, none of these
--- functions locks a table or needs a right to change anything.
+-- Starting and ending capture, one table in each transaction. Callers set a lock_timeout that ends a wait long before
+-- the deadlock detector could pick an application as its victim, and try again. If nothing has to change, none of these
+-- functions locks a table or needs a right to write.
 
 -- The table itself and its partitions at every level. Unlike pg_partition_tree, this locks none of them.
 CREATE OR REPLACE FUNCTION slotless.members(p_relation oid) RETURNS SETOF pg_catalog.pg_class
@@ -181,7 +181,7 @@ $$;
 -- Creates or replaces the three row triggers. They are ENABLE ALWAYS, so that session_replication_role does not switch
 -- them off.
 --
--- An insert and a delete give their row twice. A NULL in its place would be a constant of the row type, for which
+-- An insert and a delete pass their row twice. A NULL in its place would be a constant of the row type, for which
 -- PostgreSQL 14.25, 15.20 and 16.16 refuse to add a column with a default or to retype one.
 CREATE OR REPLACE FUNCTION slotless.put_row_triggers(p_table slotless.cdc_tables) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -212,12 +212,13 @@ END
 $$;
 
 -- Gives a defined table its triggers, or replaces them if they are outdated, or if any is missing, disabled or on the
--- wrong table. Only in those last cases do connectors see that they were replaced.
+-- wrong table. Connectors report a gap only in those last three cases.
 CREATE OR REPLACE FUNCTION slotless.attach(p_table_id integer) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     v_table    slotless.cdc_tables := (SELECT t FROM slotless.cdc_tables t WHERE table_id = p_table_id);
-    -- With placeholders for the operation, the partition, the old row and the new.
+    -- The WHEN clause, such as slotless.log_7('UPDATE', NULL, OLD, NEW), with placeholders for those four arguments.
+    -- It is saved in cdc_tables, and changing its text replaces every table's triggers.
     v_call     text := replace(CASE WHEN v_table.predicate IS NULL THEN 'slotless.log_#(%1$s, %2$s, %3$s, %4$s)'
                                     ELSE 'slotless.log_#(slotless.filter_#(%1$s, %3$s, %4$s), %2$s, %3$s, %4$s)' END,
                                '#', p_table_id::text);
@@ -245,7 +246,7 @@ BEGIN
 END
 $$;
 
--- For scripts: runs a statement until it gets its locks.
+-- For scripts: retries a statement until it gets its locks.
 CREATE OR REPLACE FUNCTION slotless.patiently(p_statement text, p_lock_timeout_ms integer DEFAULT 50) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 50 AS $$
 BEGIN

@@ -27,7 +27,7 @@ BEGIN
     ALTER TABLE slotless.cdc_pruning
         ADD rotated_at timestamptz NOT NULL DEFAULT pg_catalog.now(), DROP txid, DROP event_id, DROP passed_over;
 
-    -- slotless.observe knew a pg_upgrade by the type of cdc_events, which is about to be replaced.
+    -- slotless.observe recognised a pg_upgrade by the type of cdc_events, which is about to be replaced.
     UPDATE slotless.cdc_subscriptions
     SET facts = pg_catalog.jsonb_set(facts, '{catalog}', (
         SELECT pg_catalog.to_jsonb(xmin::text) FROM pg_catalog.pg_type WHERE oid = 'slotless.installation'::regtype))
@@ -38,7 +38,7 @@ BEGIN
     WHERE pg_catalog.pg_sequence_last_value('slotless.event_ids') IS NULL
       AND (SELECT seqstart = 1 FROM pg_catalog.pg_sequence WHERE seqrelid = 'slotless.event_ids'::regclass);
 
-    -- A backup role, for one, could read all there was.
+    -- A role that could read the old log, such as a backup role, may read the new tables too.
     PERFORM slotless.copy_read_grants('slotless.cdc_events', 'slotless.cdc_events_1, slotless.cdc_events_2, '
         'slotless.cdc_events_3, slotless.cdc_events_4, slotless.event_log, slotless.current_segment, slotless.event_ids, '
         'slotless.cdc_window_order, slotless.cdc_replaced_triggers');
@@ -50,7 +50,7 @@ BEGIN
 END
 $$;
 
--- Those that still have the row triggers of format 1. In a restored dump, "relation" is not the table that has them.
+-- The tables that still have the row triggers of format 1. In a restored dump, "relation" is not the table that has them.
 CREATE OR REPLACE FUNCTION slotless.tables_to_upgrade()
 RETURNS TABLE (table_id integer, schema_name text, table_name text, replaceable boolean)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -1,4 +1,4 @@
--- What to do about a connector that has gone or cannot go on.
+-- Operations on a connector that was deleted or cannot resume.
 
 -- For users: who reads this database, and what each holds back. Of several tasks, the one furthest behind counts.
 CREATE OR REPLACE VIEW slotless.connectors AS
@@ -41,7 +41,7 @@ EXCEPTION WHEN lock_not_available THEN
 END
 $$;
 
--- For users: has a connector give up its past, and publish every table again behind a truncate record.
+-- For users: makes a connector discard its position, and publish every table again after a truncate record.
 CREATE OR REPLACE FUNCTION slotless.start_over(connector text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -53,7 +53,7 @@ BEGIN
 END
 $$;
 
--- Events from a dump have the transaction ids of another cluster, which this one may have yet to hand out. They go
+-- Events restored from a dump have another cluster's transaction ids, which this one may assign again. They are deleted
 -- before any connector takes its first window here.
 CREATE OR REPLACE FUNCTION slotless.purge_restored() RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -71,9 +71,9 @@ END
 $$;
 REVOKE ALL ON FUNCTION slotless.purge_restored FROM PUBLIC;
 
--- Carries out start_over for one task. It keeps its stream and goes on above p_after, so that the truncate records
--- outdate all that it has published, in whichever partition that still waits. Task 0 goes first, since the others'
--- streams are named after its own.
+-- Carries out start_over for one task. It keeps its stream and continues above window p_after, so that its truncate
+-- records supersede all that it has published, in any partition. Task 0 goes first, since the others' streams are named
+-- after its own.
 CREATE OR REPLACE FUNCTION slotless.rebase(p_reader_id integer, p_stream text, p_after bigint) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -1,5 +1,5 @@
--- Some changes to a table log nothing. The connector finds them by comparing what it sees in the catalog with what it
--- saw before.
+-- Some changes to a table fire no trigger. The connector finds them by polling the catalog, and comparing each table's
+-- state with the last one that it saved.
 
 -- The attributes of the composite types within a type. Changing them changes rows without a write.
 CREATE OR REPLACE FUNCTION slotless.shape_of(p_type oid) RETURNS text
@@ -15,7 +15,7 @@ BEGIN
 END
 $$;
 
--- The facts about a captured table. A catalog row's xmin shows that it was changed, even if it was changed back.
+-- A captured table's catalog state. A catalog row's xmin shows that it was changed, even if it was changed back.
 -- p_key is a JSON array of column names, if the connector's settings choose the key.
 CREATE OR REPLACE FUNCTION slotless.observe(p_table slotless.cdc_tables, p_key jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
@@ -38,7 +38,7 @@ BEGIN
                 'hidden', a.attname = ANY (v_hidden),
                 'filled', a.attgenerated = 'v' OR EXISTS (
                     SELECT FROM pg_attribute m WHERE m.attrelid = ANY (v_members) AND m.attname = a.attname AND m.atthasmissing),
-                -- A retype makes all of these anew, and VACUUM FULL or TRUNCATE none.
+                -- ALTER TYPE rebuilds all of these under new OIDs, while VACUUM FULL and TRUNCATE do not.
                 'dependants', ARRAY(
                     SELECT oid::text FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum
                     UNION ALL
@@ -63,8 +63,8 @@ BEGIN
 END
 $$;
 
--- How a new partition's rows compare with what its events add up to. Its row triggers were there from the moment it
--- was attached, so more rows (1) were brought along, and fewer (-1) were truncated.
+-- Compares a new partition's row count with what its events add up to. It had row triggers from the moment it was
+-- attached, so more rows (1) were there before, and fewer (-1) mean that it was truncated.
 CREATE OR REPLACE FUNCTION slotless.unlogged_rows(p_reader_id integer, p_table_id integer, p_leaf oid) RETURNS integer
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 DECLARE
@@ -101,7 +101,8 @@ RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     ON CONFLICT DO NOTHING;
 $$;
 
--- A task's requests after one, but for those that a later request covers, or whose table is gone or not its own.
+-- A task's pending snapshots: its requests after p_after, except those that a later request covers, and those whose
+-- table is gone or belongs to another task.
 CREATE OR REPLACE FUNCTION slotless.owed_snapshots(p_reader_id integer, p_after bigint)
 RETURNS SETOF slotless.cdc_snapshots LANGUAGE sql STABLE AS $$
     SELECT q.* FROM slotless.cdc_snapshots q JOIN slotless.cdc_subscriptions s USING (reader_id, table_id)
@@ -131,14 +132,14 @@ BEGIN
 END
 $$;
 
--- For users: has a table published again, by one connector or by all that read it, and returns their names. With
+-- For users: publishes a table again, by one connector or by all that read it, and returns their names. With
 -- clear, a truncate record goes first, so that rows which the source no longer has leave the destination too.
 CREATE OR REPLACE FUNCTION slotless.resnapshot(table_name text, clear boolean DEFAULT false, connector text DEFAULT NULL)
 RETURNS SETOF text LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT slotless.set_remedy(table_name, connector, CASE WHEN clear THEN 'clear' ELSE 'snapshot' END)
 $$;
 
--- For users: lets a connector go on past what it stopped for, without a snapshot. What was not logged stays missing.
+-- For users: lets a connector resume after a gap, without a snapshot. What was not logged stays missing.
 CREATE OR REPLACE FUNCTION slotless.accept(table_name text, connector text DEFAULT NULL)
 RETURNS SETOF text LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT slotless.set_remedy(table_name, connector, 'accept')

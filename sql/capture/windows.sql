@@ -4,8 +4,8 @@
 -- would stall behind it. So the log is read in windows: the transactions that one snapshot sees and the previous one
 -- does not.
 --
--- The log has no statistics, so each query asks for the order of its index (hence "txid <= x" for "txid = x"), and other
--- plans are switched off.
+-- The log has no planner statistics. So each query asks for the order of its index (hence "txid <= x" for "txid = x"),
+-- and other plans are switched off.
 
 -- Each transaction of a window, with its last event id and a bit for each segment that has events of it. The ranges of
 -- transaction ids leave out those that are still open, so that a long one with many events costs an idle poll nothing.
@@ -62,8 +62,9 @@ BEGIN
 END
 $$;
 
--- Registers those of a connector's tasks that are new, and returns one. If the server is not the one that this task last
--- met, it may be a standby or a backup that lacks some windows, and the seam tells the sink which those would be.
+-- Registers a connector's new tasks, and returns p_task's row. If the server has started since this task last
+-- connected, it may be a promoted standby or a restored backup that lacks some windows. The seam tells the sink their
+-- range of ids.
 CREATE OR REPLACE FUNCTION slotless.register(p_connector text, p_task integer, p_tasks integer)
 RETURNS slotless.cdc_readers
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -92,9 +93,9 @@ BEGIN
 END
 $$;
 
--- The window after p_previous_id. One that is already saved is followed, so a replay meets the same windows again.
--- Otherwise a new one ends at p_until, or now; without p_until, an empty one is neither saved nor returned. It
--- starts where the previous one ends, or for a handover at p_since.
+-- The window after p_previous_id. If one is already saved it is returned, so a replay meets the same windows again.
+-- Otherwise a new one ends at p_until, or now; without p_until, an empty one is neither saved nor returned. It starts
+-- where the previous one ends, or for a handover at p_since.
 CREATE OR REPLACE FUNCTION slotless.next_window(
     p_reader_id integer, p_previous_id bigint, p_until pg_snapshot, p_since pg_snapshot DEFAULT NULL)
 RETURNS TABLE (id bigint, last_end bigint, added boolean)
@@ -160,7 +161,7 @@ $$;
 -- transaction that changes a row after another has committed also ends after it, so every row's changes stay in order.
 --
 -- A small window is sorted for each of its few pages, and a large one once. The loop pulls rows only until the page is
--- full, which its last row says.
+-- full, and then sets page_full in the last one.
 CREATE OR REPLACE FUNCTION slotless.read_events(
     p_reader_id integer, p_window_id bigint, p_last_event bigint, p_txid xid8, p_event bigint,
     p_max_rows integer, p_max_bytes bigint)
