@@ -2,8 +2,8 @@ package dev.slotless.it.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -126,7 +126,7 @@ class EventLogIT {
             db.execute("SET lock_timeout = 1", "INSERT INTO t VALUES (0)");
             assertThat(logBytes()).isGreaterThan(500_000);
         }
-        Pipeline.patiently("the log to shrink").until(() -> {
+        TestPipeline.patiently("the log to shrink").until(() -> {
             prune();
             return logBytes() < NEARLY_EMPTY + 50_000;
         });

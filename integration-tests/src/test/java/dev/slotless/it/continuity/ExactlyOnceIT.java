@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.ServerOptions;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ class ExactlyOnceIT {
             ServerOptions.QUICK_START
                     .withProperty("exactly.once.source.support", "enabled")
                     .withProperty("offset.flush.interval.ms", "50000"));
-    private final Pipeline pipeline = new Pipeline(() -> worker);
+    private final TestPipeline pipeline = new TestPipeline(() -> worker);
     private final String topic = pipeline.topic("t");
 
     @AfterEach

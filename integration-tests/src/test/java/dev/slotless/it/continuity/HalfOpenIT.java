@@ -2,9 +2,9 @@ package dev.slotless.it.continuity;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestConnector;
+import dev.slotless.it.harness.TestPipeline;
 import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 /** Both databases stop answering, and no connection is closed. */
 class HalfOpenIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestConnector source = pipeline.sourceConnector();
     private final TestConnector sink = pipeline.sinkConnector();

@@ -3,9 +3,9 @@ package dev.slotless.it.continuity;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.LocalPostgres;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.AfterEach;
 
 /** For tests that replace the source's server: a pipeline that copies {@code t} from whichever is current. */
 abstract class OwnServers {
-    final Pipeline pipeline = new Pipeline();
+    final TestPipeline pipeline = new TestPipeline();
     final TestConnector source = pipeline.sourceConnector();
     private final List<LocalPostgres> servers = new ArrayList<>();
 

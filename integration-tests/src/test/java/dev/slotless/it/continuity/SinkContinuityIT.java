@@ -3,10 +3,10 @@ package dev.slotless.it.continuity;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.LocalPostgres;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import java.util.HashMap;
 import java.util.List;
@@ -176,7 +176,7 @@ class SinkContinuityIT extends OwnServers {
             assertThat(destination.rows("SELECT topic, kafka_partition, cause FROM cdc_gaps WHERE connector_name = '"
                             + sink.name() + "' AND detected_at <= now()"))
                     .containsExactly(topic + "|0|" + cause);
-            destination.execute(Pipeline.statementIn(failure, "UPDATE cdc_gaps"));
+            destination.execute(TestPipeline.statementIn(failure, "UPDATE cdc_gaps"));
             sink.restart();
         }
         db.execute("SELECT slotless.start_over('" + source.name() + "')");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
 import java.io.IOException;
@@ -27,7 +27,7 @@ class FormatIT {
     private static final Set<String> VOLATILE = Set.of("version", "ts_ms", "ts_us", "ts_ns", "db", "sequence");
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     @Test
     void changeRecords() throws IOException {

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.Checkout;
 import dev.slotless.it.harness.Examples;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 /** Debezium's own transforms, on our records. */
 class TransformsIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase db = pipeline.source();
 

@@ -2,9 +2,9 @@ package dev.slotless.it.evolution;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -13,7 +13,7 @@ import org.junit.jupiter.api.AfterEach;
 abstract class EvolutionTestBase {
     static final String SWAP = "ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME x TO b";
 
-    final Pipeline pipeline = new Pipeline();
+    final TestPipeline pipeline = new TestPipeline();
     final TestDatabase source = pipeline.source();
     final TestDatabase destination = pipeline.destination();
     final TestConnector sink = pipeline.sinkConnector();

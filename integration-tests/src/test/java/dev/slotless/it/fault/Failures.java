@@ -29,7 +29,7 @@ final class Failures {
                     reported.add(connector + ": " + trace);
                     journal.note("FAILED " + connector + ": " + trace);
                     rig.ask(client -> client.restart(connector));
-                    Pause.millis(1000);
+                    Delay.millis(1000);
                 });
             }
         }

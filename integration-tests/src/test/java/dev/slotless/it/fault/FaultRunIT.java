@@ -86,7 +86,7 @@ class FaultRunIT {
     }
 
     private void judgeDestinations() {
-        List<List<Change>> transactions = history.transactions();
+        List<List<RowVersion>> transactions = history.transactions();
         journal.note("%d transactions with %d changes were committed"
                 .formatted(
                         transactions.size(),

@@ -11,39 +11,39 @@ import java.util.concurrent.atomic.AtomicLong;
 /** What the writers know that they have committed. */
 final class History {
     private final AtomicLong ids = new AtomicLong(1_000_000);
-    private final Map<Long, List<Change>> transactions = new LinkedHashMap<>();
-    private final Map<Table, Map<Long, Change>> latest = new EnumMap<>(Table.class);
+    private final Map<Long, List<RowVersion>> transactions = new LinkedHashMap<>();
+    private final Map<WorkloadTable, Map<Long, RowVersion>> latest = new EnumMap<>(WorkloadTable.class);
 
     /** For a row or a transaction. Ids rise, and lie above those of the accounts. */
     long nextId() {
         return ids.incrementAndGet();
     }
 
-    synchronized void add(long tx, List<Change> changes) {
+    synchronized void add(long tx, List<RowVersion> changes) {
         transactions.put(tx, List.copyOf(changes));
-        changes.forEach(change -> rows(change.table()).merge(change.id(), change, Change::orLater));
+        changes.forEach(change -> rows(change.table()).merge(change.id(), change, RowVersion::orLater));
     }
 
     /** Empty unless the transaction has committed. */
-    synchronized List<Change> changesOf(long tx) {
+    synchronized List<RowVersion> changesOf(long tx) {
         return transactions.getOrDefault(tx, List.of());
     }
 
-    synchronized List<List<Change>> transactions() {
+    synchronized List<List<RowVersion>> transactions() {
         return new ArrayList<>(transactions.values());
     }
 
     /** The last change of every row so far, by id. */
-    synchronized Map<Long, Change> latest(Table table) {
+    synchronized Map<Long, RowVersion> latest(WorkloadTable table) {
         return new HashMap<>(rows(table));
     }
 
     /** Null for a row that was never committed. */
-    synchronized Change latest(Table table, long id) {
+    synchronized RowVersion latest(WorkloadTable table, long id) {
         return rows(table).get(id);
     }
 
-    private Map<Long, Change> rows(Table table) {
+    private Map<Long, RowVersion> rows(WorkloadTable table) {
         return latest.computeIfAbsent(table, unused -> new HashMap<>());
     }
 }

@@ -54,7 +54,7 @@ final class Lane implements AutoCloseable {
                     "ALTER TABLE live.items ADD FOREIGN KEY (account) REFERENCES live.accounts",
                     "ALTER TABLE reloaded.items ADD FOREIGN KEY (account) REFERENCES reloaded.accounts");
         } else {
-            for (Table table : Table.values()) {
+            for (WorkloadTable table : WorkloadTable.values()) {
                 topics.create(mode + "." + table, PARTITIONS, Map.of());
             }
             sinkConfig.put("topics.regex", mode + "\\..*");
@@ -119,7 +119,7 @@ final class Lane implements AutoCloseable {
 
     /** Whether the snapshots of the live tables, which come first and are still empty, are over for good. */
     boolean streamsLiveTables() {
-        return rig.client().offsets(source()).findPath("snapshots_done").asInt() >= Table.LIVE.size();
+        return rig.client().offsets(source()).findPath("snapshots_done").asInt() >= WorkloadTable.LIVE.size();
     }
 
     @Override

@@ -1,8 +1,8 @@
 package dev.slotless.it.fault;
 
 import dev.slotless.cluster.Wait;
-import dev.slotless.it.harness.SqlFailure;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.UncheckedSqlException;
 import dev.slotless.jdbc.Database;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
@@ -54,7 +54,7 @@ final class Link implements AutoCloseable {
     void recoverFrom(SQLException e) {
         String state = String.valueOf(e.getSQLState());
         if (!state.startsWith("08") && !state.startsWith("57P")) {
-            throw new SqlFailure(e);
+            throw new UncheckedSqlException(e);
         }
         close();
     }

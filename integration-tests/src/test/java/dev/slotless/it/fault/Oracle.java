@@ -13,8 +13,8 @@ import java.util.function.Function;
 
 /** Judges a destination by the writers' history and its own audit. It reads nothing that the connectors store. */
 final class Oracle {
-    private record Key(Table table, long id) {
-        Key(Change change) {
+    private record Key(WorkloadTable table, long id) {
+        Key(RowVersion change) {
             this(change.table(), change.id());
         }
     }
@@ -40,20 +40,20 @@ final class Oracle {
     }
 
     /** How the tables differ from what the writers left. */
-    static List<Finding> differences(History history, Function<Table, List<Change>> contents) {
+    static List<Finding> differences(History history, Function<WorkloadTable, List<RowVersion>> contents) {
         List<Finding> findings = new ArrayList<>();
-        for (Table table : Table.values()) {
-            Map<Long, Change> expected = history.latest(table);
-            Map<Long, Change> actual = new HashMap<>();
-            for (Change row : contents.apply(table)) {
+        for (WorkloadTable table : WorkloadTable.values()) {
+            Map<Long, RowVersion> expected = history.latest(table);
+            Map<Long, RowVersion> actual = new HashMap<>();
+            for (RowVersion row : contents.apply(table)) {
                 if (actual.put(row.id(), row) != null) {
                     findings.add(new Finding(Kind.APPLIED_TWICE, row + " is there twice"));
                 } else if (!expected.containsKey(row.id())) {
                     findings.add(new Finding(Kind.NEVER_COMMITTED, row + " is there"));
                 }
             }
-            for (Change change : expected.values()) {
-                Change row = actual.get(change.id());
+            for (RowVersion change : expected.values()) {
+                RowVersion row = actual.get(change.id());
                 if (change.isDelete() ? row != null : !change.equals(row)) {
                     findings.add(new Finding(Kind.LOST, change + ", but the table has " + row));
                 }
@@ -66,9 +66,9 @@ final class Oracle {
         Set<Long> appeared = new HashSet<>();
         for (int i = 0; i < writes.size(); i++) {
             Write write = writes.get(i);
-            Change row = write.row();
+            RowVersion row = write.row();
             if (write.action() == Action.DELETE) {
-                highest.put(new Key(row), Change.DELETED);
+                highest.put(new Key(row), RowVersion.DELETED);
                 present.remove(new Key(row));
             } else if (write.action() == Action.CLEAR) {
                 present.remove(new Key(row));
@@ -88,7 +88,7 @@ final class Oracle {
     }
 
     private void put(Write write) {
-        Change row = write.row();
+        RowVersion row = write.row();
         Key key = new Key(row);
         int before = highest.getOrDefault(key, 0);
         boolean secondCopy = !present.add(key) && write.action() == Action.INSERT;
@@ -96,7 +96,7 @@ final class Oracle {
         if (!history.changesOf(row.tx()).contains(row)) {
             report(Kind.NEVER_COMMITTED, row + " was written", write.commit());
         } else if (row.version() < before) {
-            String later = before == Change.DELETED ? "its delete" : "version " + before;
+            String later = before == RowVersion.DELETED ? "its delete" : "version " + before;
             report(Kind.WENT_BACKWARDS, row + " came after " + later, write.commit());
         } else if (secondCopy || (row.version() == before && row.table().isLive())) {
             // Only a snapshot may write a version again, and only in the place of the first copy.
@@ -112,12 +112,12 @@ final class Oracle {
     }
 
     /** Whether the change, or a later one of its row, has been applied. */
-    private boolean shows(Change change) {
+    private boolean shows(RowVersion change) {
         Key key = new Key(change);
         if (present.contains(key)) {
             return highest.get(key) >= change.version();
         }
-        Change last = history.latest(change.table(), change.id());
+        RowVersion last = history.latest(change.table(), change.id());
         return last.isDelete() && visible.contains(last.tx());
     }
 

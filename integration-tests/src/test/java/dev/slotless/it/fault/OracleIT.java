@@ -21,17 +21,17 @@ class OracleIT {
     private final TestDatabase destination = TestDatabase.create();
 
     /** What the destination is to commit, one list at a time. */
-    private final List<List<Change>> commits = HISTORY.transactions();
+    private final List<List<RowVersion>> commits = HISTORY.transactions();
 
-    private final List<Change> last = commits.get(commits.size() - 1);
+    private final List<RowVersion> last = commits.get(commits.size() - 1);
 
     @BeforeAll
     static void write() {
         try (TestDatabase source = TestDatabase.create();
                 Writer writer = new Writer(source, HISTORY, 1)) {
-            source.execute(Table.DEFINITIONS);
-            writer.openAccounts(Table.LIVE_ACCOUNTS);
-            writer.openAccounts(Table.RELOADED_ACCOUNTS);
+            source.execute(WorkloadTable.DEFINITIONS);
+            writer.openAccounts(WorkloadTable.LIVE_ACCOUNTS);
+            writer.openAccounts(WorkloadTable.RELOADED_ACCOUNTS);
             for (int i = 0; i < 40; i++) {
                 writer.transact();
             }
@@ -52,21 +52,21 @@ class OracleIT {
 
     @Test
     void aRepeatedInsertWithoutAKeyIsAppliedTwice() {
-        commits.add(only(last, Table.LIVE_ENTRIES).subList(0, 1));
+        commits.add(only(last, WorkloadTable.LIVE_ENTRIES).subList(0, 1));
 
         assertThat(verdict(true)).containsExactly(Kind.APPLIED_TWICE);
     }
 
     @Test
     void aRepeatedUpsertIsAppliedTwiceThoughTheTablesEndEqual() {
-        commits.add(only(last, Table.LIVE_ACCOUNTS));
+        commits.add(only(last, WorkloadTable.LIVE_ACCOUNTS));
 
         assertThat(verdict(true)).containsExactly(Kind.APPLIED_TWICE);
     }
 
     @Test
     void anOlderVersionGoesBackwardsThoughALaterOneHealsIt() {
-        Change update = only(last, Table.RELOADED_ACCOUNTS).get(0);
+        RowVersion update = only(last, WorkloadTable.RELOADED_ACCOUNTS).get(0);
         commits.add(List.of(firstChangeOfRow(update), update));
 
         assertThat(verdict(true)).containsExactly(Kind.WENT_BACKWARDS);
@@ -74,8 +74,8 @@ class OracleIT {
 
     @Test
     void aRowThatReturnsAfterItsDeleteGoesBackwardsThoughItIsDeletedAgain() {
-        Change delete = HISTORY.latest(Table.LIVE_ITEMS).values().stream()
-                .filter(Change::isDelete)
+        RowVersion delete = HISTORY.latest(WorkloadTable.LIVE_ITEMS).values().stream()
+                .filter(RowVersion::isDelete)
                 .findFirst()
                 .orElseThrow();
         commits.add(List.of(firstChangeOfRow(delete), delete));
@@ -94,7 +94,7 @@ class OracleIT {
     @Test
     void aRowOfATransactionThatRolledBackWasNeverCommitted() {
         long tx = HISTORY.nextId();
-        commits.add(List.of(new Change(Table.LIVE_ENTRIES, tx, 1, tx)));
+        commits.add(List.of(new RowVersion(WorkloadTable.LIVE_ENTRIES, tx, 1, tx)));
 
         assertThat(verdict(true)).containsExactly(Kind.NEVER_COMMITTED);
     }
@@ -109,13 +109,13 @@ class OracleIT {
         }
     }
 
-    private static String script(List<Change> changes) {
+    private static String script(List<RowVersion> changes) {
         List<String> statements = new ArrayList<>(List.of("BEGIN"));
-        for (Change change : changes) {
+        for (RowVersion change : changes) {
             String sql;
             if (change.isDelete()) {
                 sql = "DELETE FROM %1$s WHERE id = %2$d";
-            } else if (change.table() == Table.LIVE_ENTRIES && change.version() == 1) {
+            } else if (change.table() == WorkloadTable.LIVE_ENTRIES && change.version() == 1) {
                 sql = "INSERT INTO %1$s VALUES (%2$d, %3$d, %4$d)";
             } else {
                 sql = "WITH found AS (UPDATE %1$s SET version = %3$d, tx = %4$d WHERE id = %2$d RETURNING id)"
@@ -126,7 +126,7 @@ class OracleIT {
         return String.join(";", statements) + "; COMMIT";
     }
 
-    private Change firstChangeOfRow(Change later) {
+    private RowVersion firstChangeOfRow(RowVersion later) {
         return commits.stream()
                 .flatMap(List::stream)
                 .filter(change -> change.table() == later.table() && change.id() == later.id())
@@ -134,7 +134,7 @@ class OracleIT {
                 .orElseThrow();
     }
 
-    private static List<Change> only(List<Change> changes, Table table) {
+    private static List<RowVersion> only(List<RowVersion> changes, WorkloadTable table) {
         return changes.stream().filter(change -> change.table() == table).toList();
     }
 }

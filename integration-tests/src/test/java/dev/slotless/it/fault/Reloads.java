@@ -20,10 +20,10 @@ final class Reloads {
     private Stage stage = Stage.ARRIVING;
 
     // At first, the last table of the initial snapshot.
-    private Table table = Table.RELOADED_ITEMS;
+    private WorkloadTable table = WorkloadTable.RELOADED_ITEMS;
     private String requestedAt = "-infinity";
     private long rowsBefore;
-    private Map<Long, Change> due;
+    private Map<Long, RowVersion> due;
     private int completed;
 
     Reloads(Lane lane, Link source, History history) {
@@ -34,7 +34,7 @@ final class Reloads {
     }
 
     /** Does nothing, and returns false, until the last one is done. */
-    boolean request(Table next, boolean clear) {
+    boolean request(WorkloadTable next, boolean clear) {
         if (!isDone()) {
             return false;
         }

@@ -14,22 +14,22 @@ final class Replica implements AutoCloseable {
     }
 
     /** What one of the destination's transactions did to a row. A deleted row is given as it was. */
-    record Write(long commit, Action action, Change row) {}
+    record Write(long commit, Action action, RowVersion row) {}
 
     private final Link link;
 
     Replica(TestDatabase database) {
-        database.execute(Table.DEFINITIONS, Sql.resource(Replica.class, "audit.sql"));
+        database.execute(WorkloadTable.DEFINITIONS, Sql.resource(Replica.class, "audit.sql"));
         link = new Link(database);
     }
 
-    static List<Change> rows(Link link, Table table) {
+    static List<RowVersion> rows(Link link, WorkloadTable table) {
         return link.list(
                 "SELECT id, version, tx FROM " + table,
-                row -> new Change(table, row.getLong(1), row.getInt(2), row.getLong(3)));
+                row -> new RowVersion(table, row.getLong(1), row.getInt(2), row.getLong(3)));
     }
 
-    List<Change> rows(Table table) {
+    List<RowVersion> rows(WorkloadTable table) {
         return rows(link, table);
     }
 
@@ -37,8 +37,8 @@ final class Replica implements AutoCloseable {
     List<Write> writes() {
         return link.list(
                 "SELECT commit_id, action, table_name, id, version, tx FROM audit.writes ORDER BY seq", row -> {
-                    Change change =
-                            new Change(Table.named(row.getString(3)), row.getLong(4), row.getInt(5), row.getLong(6));
+                    RowVersion change = new RowVersion(
+                            WorkloadTable.named(row.getString(3)), row.getLong(4), row.getInt(5), row.getLong(6));
                     return new Write(Long.parseLong(row.getString(1)), Action.valueOf(row.getString(2)), change);
                 });
     }
@@ -53,7 +53,7 @@ final class Replica implements AutoCloseable {
         return link.list("SELECT clock_timestamp()", row -> row.getString(1)).get(0);
     }
 
-    long rowsUntouchedSince(Table table, String time) {
+    long rowsUntouchedSince(WorkloadTable table, String time) {
         return link.number("SELECT count(*) FROM " + table + " WHERE written_at < ?::timestamptz", time);
     }
 

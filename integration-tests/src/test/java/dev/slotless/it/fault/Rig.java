@@ -93,7 +93,7 @@ final class Rig implements AutoCloseable {
                 if (attempt == REST_ATTEMPTS) {
                     throw e;
                 }
-                Pause.millis(500);
+                Delay.millis(500);
             }
         }
     }

@@ -57,7 +57,7 @@ final class Saboteur {
         LocalWorker worker = hostOf(connector);
         worker.freeze();
         try {
-            boolean replaced = Pause.until(LONGEST_FREEZE, progress.get());
+            boolean replaced = Delay.until(LONGEST_FREEZE, progress.get());
             return "the worker of " + connector + (replaced ? ", until it was replaced" : ", for the longest time");
         } finally {
             worker.thaw();
@@ -93,7 +93,7 @@ final class Saboteur {
     private static String cut(Relay relay, String text, Random random) {
         Fate fate = pick(List.of(Fate.values()), random);
         int before = relay.cuts();
-        if (!text.isEmpty() && Pause.until(LONGEST_AIM, () -> hasCut(relay, before, text, fate))) {
+        if (!text.isEmpty() && Delay.until(LONGEST_AIM, () -> hasCut(relay, before, text, fate))) {
             return "at " + text + ", " + fate;
         }
         Wait.until("a request to cut", () -> hasCut(relay, before, "", fate));

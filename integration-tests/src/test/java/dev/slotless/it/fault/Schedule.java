@@ -77,17 +77,17 @@ final class Schedule {
     }
 
     private void chooseMoment(Random choices) {
-        Table table = Saboteur.pick(Table.RELOADED, choices);
+        WorkloadTable table = Saboteur.pick(WorkloadTable.RELOADED, choices);
         boolean clear = choices.nextBoolean();
         int delay = choices.nextInt(300);
         List<Reloads> asked = choices.nextInt(5) < 2
                 ? reloads.stream().filter(each -> each.request(table, clear)).toList()
                 : List.of();
         if (asked.isEmpty()) {
-            Pause.millis(delay);
+            Delay.millis(delay);
         } else {
             journal.note("snapshot of " + table + (clear ? ", cleared first" : ""));
-            Pause.until(SNAPSHOT_START, () -> asked.stream().anyMatch(Reloads::hasBegun));
+            Delay.until(SNAPSHOT_START, () -> asked.stream().anyMatch(Reloads::hasBegun));
         }
     }
 
@@ -108,9 +108,9 @@ final class Schedule {
 
     /** Returns whether the condition came true, and looks out for failures meanwhile. */
     boolean await(BooleanSupplier condition) {
-        return Pause.until(Wait.PATIENCE, () -> {
+        return Delay.until(Wait.PATIENCE, () -> {
             failures.check();
-            return Pause.until(BETWEEN_CHECKS, condition);
+            return Delay.until(BETWEEN_CHECKS, condition);
         });
     }
 

@@ -10,7 +10,7 @@ import java.util.List;
 final class Transaction {
     private final Connection connection;
     private final long tx;
-    private final List<Change> changes = new ArrayList<>();
+    private final List<RowVersion> changes = new ArrayList<>();
 
     Transaction(Connection connection, long tx) throws SQLException {
         this.connection = connection;
@@ -18,33 +18,33 @@ final class Transaction {
         Sql.script(connection, "BEGIN");
     }
 
-    void insert(Table table, List<Long> ids) throws SQLException {
+    void insert(WorkloadTable table, List<Long> ids) throws SQLException {
         Object array = ids.toArray(Long[]::new);
         Sql.execute(connection, "INSERT INTO " + table + " SELECT unnest(?::bigint[]), 1, ?", array, tx);
-        ids.forEach(id -> changes.add(new Change(table, id, 1, tx)));
+        ids.forEach(id -> changes.add(new RowVersion(table, id, 1, tx)));
     }
 
-    void update(Table table, long id) throws SQLException {
+    void update(WorkloadTable table, long id) throws SQLException {
         changeKey(table, id, id);
     }
 
-    void changeKey(Table table, long id, long newId) throws SQLException {
+    void changeKey(WorkloadTable table, long id, long newId) throws SQLException {
         String update = "UPDATE " + table + " SET id = ?, version = version + 1, tx = ? WHERE id = ? RETURNING version";
         int version = Sql.first(connection, update, row -> row.getInt(1), newId, tx, id)
                 .orElseThrow();
         if (newId != id) {
-            changes.add(new Change(table, id, Change.DELETED, tx));
+            changes.add(new RowVersion(table, id, RowVersion.DELETED, tx));
         }
-        changes.add(new Change(table, newId, version, tx));
+        changes.add(new RowVersion(table, newId, version, tx));
     }
 
-    void delete(Table table, long id) throws SQLException {
+    void delete(WorkloadTable table, long id) throws SQLException {
         Sql.execute(connection, "DELETE FROM " + table + " WHERE id = ?", id);
-        changes.add(new Change(table, id, Change.DELETED, tx));
+        changes.add(new RowVersion(table, id, RowVersion.DELETED, tx));
     }
 
     /** Inserts a row under a savepoint, and takes it back. */
-    void insertInVain(Table table, long id) throws SQLException {
+    void insertInVain(WorkloadTable table, long id) throws SQLException {
         Sql.script(
                 connection, "SAVEPOINT s; INSERT INTO %s VALUES (%d, 1, %d); ROLLBACK TO s".formatted(table, id, tx));
     }
@@ -57,7 +57,7 @@ final class Transaction {
         Sql.script(connection, commit ? "COMMIT" : "ROLLBACK");
     }
 
-    List<Change> changes() {
+    List<RowVersion> changes() {
         return changes;
     }
 }

@@ -16,18 +16,18 @@ final class Workload implements AutoCloseable {
 
     /** Creates the tables, and fills those that snapshots are taken of. */
     Workload(TestDatabase source, History history, long seed) {
-        source.execute(Table.DEFINITIONS);
+        source.execute(WorkloadTable.DEFINITIONS);
         for (int i = 0; i < WRITERS; i++) {
             Writer writer = new Writer(source, history, seed * WRITERS + i);
-            writer.stockUp(Table.RELOADED_ITEMS);
-            writer.stockUp(Table.RELOADED_ENTRIES);
+            writer.stockUp(WorkloadTable.RELOADED_ITEMS);
+            writer.stockUp(WorkloadTable.RELOADED_ENTRIES);
             writers.add(writer);
         }
-        writers.get(0).openAccounts(Table.RELOADED_ACCOUNTS);
+        writers.get(0).openAccounts(WorkloadTable.RELOADED_ACCOUNTS);
     }
 
     void start() {
-        writers.get(0).openAccounts(Table.LIVE_ACCOUNTS);
+        writers.get(0).openAccounts(WorkloadTable.LIVE_ACCOUNTS);
         for (Writer writer : writers) {
             running.add(CompletableFuture.runAsync(() -> write(writer), task -> new Thread(task, "writer").start()));
         }
@@ -36,7 +36,7 @@ final class Workload implements AutoCloseable {
     private void write(Writer writer) {
         while (!stopped) {
             writer.transact();
-            Pause.millis(PACE_MILLIS);
+            Delay.millis(PACE_MILLIS);
         }
     }
 

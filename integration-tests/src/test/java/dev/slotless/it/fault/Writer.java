@@ -1,7 +1,7 @@
 package dev.slotless.it.fault;
 
-import dev.slotless.it.harness.SqlFailure;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.UncheckedSqlException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -23,7 +23,7 @@ final class Writer implements AutoCloseable {
     private final Link link;
     private final History history;
     private final Random random;
-    private Map<Table, List<Long>> owned = new EnumMap<>(Table.class);
+    private Map<WorkloadTable, List<Long>> owned = new EnumMap<>(WorkloadTable.class);
 
     Writer(TestDatabase source, History history, long seed) {
         this.link = new Link(source);
@@ -32,19 +32,19 @@ final class Writer implements AutoCloseable {
     }
 
     /** Once for each table of accounts, by any one writer. */
-    void openAccounts(Table table) {
+    void openAccounts(WorkloadTable table) {
         int count = table.isLive() ? LIVE_ACCOUNTS : RELOADED_ACCOUNTS;
         fill(table, LongStream.rangeClosed(1, count).boxed().toList());
     }
 
     /** Gives the writer rows of its own, for snapshots to find. */
-    void stockUp(Table table) {
+    void stockUp(WorkloadTable table) {
         List<Long> ids = newIds(STOCK);
         fill(table, ids);
         owned.put(table, ids);
     }
 
-    private void fill(Table table, List<Long> ids) {
+    private void fill(WorkloadTable table, List<Long> ids) {
         long tx = history.nextId();
         try {
             Transaction transaction = new Transaction(link.connection(), tx);
@@ -52,23 +52,23 @@ final class Writer implements AutoCloseable {
             transaction.end(true);
             history.add(tx, transaction.changes());
         } catch (SQLException e) {
-            throw new SqlFailure(e);
+            throw new UncheckedSqlException(e);
         }
     }
 
     /** Runs one random transaction. It begins and ends with an entry that stays, so a cut anywhere in it shows. */
     void transact() {
         long tx = history.nextId();
-        Map<Table, List<Long>> draft = new EnumMap<>(Table.class);
+        Map<WorkloadTable, List<Long>> draft = new EnumMap<>(WorkloadTable.class);
         owned.forEach((table, ids) -> draft.put(table, new ArrayList<>(ids)));
-        List<Change> changes = List.of();
+        List<RowVersion> changes = List.of();
         boolean committed = random.nextInt(20) > 0;
         try {
             Transaction transaction = new Transaction(link.connection(), tx);
             changes = transaction.changes();
-            transaction.insert(Table.LIVE_ENTRIES, List.of(tx));
+            transaction.insert(WorkloadTable.LIVE_ENTRIES, List.of(tx));
             write(transaction, draft);
-            transaction.insert(Table.LIVE_ENTRIES, newIds(1));
+            transaction.insert(WorkloadTable.LIVE_ENTRIES, newIds(1));
             transaction.end(committed);
         } catch (SQLException e) {
             link.recoverFrom(e);
@@ -81,29 +81,31 @@ final class Writer implements AutoCloseable {
         }
     }
 
-    private void write(Transaction transaction, Map<Table, List<Long>> draft) throws SQLException {
-        for (Table table : List.of(Table.LIVE_ITEMS, Table.RELOADED_ITEMS)) {
+    private void write(Transaction transaction, Map<WorkloadTable, List<Long>> draft) throws SQLException {
+        for (WorkloadTable table : List.of(WorkloadTable.LIVE_ITEMS, WorkloadTable.RELOADED_ITEMS)) {
             churn(transaction, table, draft);
         }
         switch (random.nextInt(200)) {
-            case 0 -> transaction.insert(Table.LIVE_ITEMS, newIds(BULK));
+            case 0 -> transaction.insert(WorkloadTable.LIVE_ITEMS, newIds(BULK));
             // Commits long after transactions that began later.
             case 1, 2 -> transaction.linger(2 * random.nextDouble());
-            case 3, 4, 5, 6 -> churn(transaction, Table.LIVE_ENTRIES, draft);
-            case 7, 8, 9, 10 -> transaction.insertInVain(Table.LIVE_ENTRIES, history.nextId());
+            case 3, 4, 5, 6 -> churn(transaction, WorkloadTable.LIVE_ENTRIES, draft);
+            case 7, 8, 9, 10 -> transaction.insertInVain(WorkloadTable.LIVE_ENTRIES, history.nextId());
             default -> {}
         }
         if (random.nextInt(5) == 0) {
-            churn(transaction, Table.RELOADED_ENTRIES, draft);
+            churn(transaction, WorkloadTable.RELOADED_ENTRIES, draft);
         }
         // All writers lock accounts in rising order, and so never deadlock.
         int first = 1 + random.nextInt(3);
-        transaction.update(Table.LIVE_ACCOUNTS, first);
-        transaction.update(Table.LIVE_ACCOUNTS, random.nextInt(first, LIVE_ACCOUNTS) + 1);
-        transaction.update(Table.RELOADED_ACCOUNTS, 1 + random.nextInt(random.nextBoolean() ? 5 : RELOADED_ACCOUNTS));
+        transaction.update(WorkloadTable.LIVE_ACCOUNTS, first);
+        transaction.update(WorkloadTable.LIVE_ACCOUNTS, random.nextInt(first, LIVE_ACCOUNTS) + 1);
+        transaction.update(
+                WorkloadTable.RELOADED_ACCOUNTS, 1 + random.nextInt(random.nextBoolean() ? 5 : RELOADED_ACCOUNTS));
     }
 
-    private void churn(Transaction transaction, Table table, Map<Table, List<Long>> draft) throws SQLException {
+    private void churn(Transaction transaction, WorkloadTable table, Map<WorkloadTable, List<Long>> draft)
+            throws SQLException {
         List<Long> ids = draft.computeIfAbsent(table, unused -> new ArrayList<>());
         int action = ids.isEmpty() ? 0 : random.nextInt(5);
         if (action == 0) {

@@ -1,14 +1,14 @@
 package dev.slotless.it.foreign;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 
 /** A pipeline whose records Slotless did not write. */
 abstract class DebeziumTestBase {
-    final Pipeline pipeline = new Pipeline();
+    final TestPipeline pipeline = new TestPipeline();
     final TestDatabase destination = pipeline.destination();
 
     @AfterEach

@@ -8,8 +8,8 @@ import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.ServerOptions;
 import dev.slotless.cluster.Workspace;
 import dev.slotless.it.harness.Matrix;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -66,7 +66,7 @@ class MariaDbIT extends DebeziumTestBase {
                     placed timestamptz, note text DEFAULT 'none')
                 """);
         try (LocalMariaDb source = new LocalMariaDb(Stack.WORKSPACE, Stack.PASSWORD);
-                Pipeline capture = new Pipeline(worker::start)) {
+                TestPipeline capture = new TestPipeline(worker::start)) {
             source.execute(TABLES + INSERT.formatted(1));
             capture.startSource(debezium("io.debezium.connector.mariadb.MariaDbConnector", settings(source)));
             pipeline.startSink(

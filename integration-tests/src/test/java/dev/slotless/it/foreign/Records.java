@@ -2,7 +2,7 @@ package dev.slotless.it.foreign;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.connect.data.ConnectSchema;
@@ -15,12 +15,12 @@ import org.apache.kafka.connect.json.JsonConverter;
 /** Builds one table's records as Debezium's documentation describes them. The first field is the key. */
 final class Records {
     private final JsonConverter converter = new JsonConverter();
-    private final Pipeline pipeline;
+    private final TestPipeline pipeline;
     private final String topic;
     private final Struct source;
     private final Schema row;
 
-    Records(Pipeline pipeline, Map<String, String> sourceFields, SchemaBuilder row, boolean schemas) {
+    Records(TestPipeline pipeline, Map<String, String> sourceFields, SchemaBuilder row, boolean schemas) {
         this.pipeline = pipeline;
         this.row = row.optional().build();
         topic = pipeline.topic(sourceFields.get("schema") + "." + sourceFields.get("table"));

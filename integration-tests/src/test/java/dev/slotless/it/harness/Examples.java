@@ -22,7 +22,7 @@ public final class Examples {
         return settings;
     }
 
-    /** An example's settings, without the addresses and topics, which a {@link Pipeline} has its own of. */
+    /** An example's settings, without the addresses and topics, which a {@link TestPipeline} has its own of. */
     public static Map<String, String> settings(String name) {
         Path file = Checkout.root().resolve("config/examples/" + name + ".json");
         Map<String, String> settings = new HashMap<>();

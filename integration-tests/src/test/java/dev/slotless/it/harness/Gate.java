@@ -28,7 +28,7 @@ public final class Gate implements AutoCloseable {
         Sql.script(holder, "SELECT pg_advisory_lock(7)");
     }
 
-    public void awaitWaiter(Pipeline pipeline) {
+    public void awaitWaiter(TestPipeline pipeline) {
         pipeline.await(() -> assertThat(database.rows("""
                 SELECT pid FROM pg_locks JOIN pg_database d ON d.oid = database
                 WHERE datname = current_database() AND locktype = 'advisory' AND objid = 7 AND NOT granted""")).isNotEmpty());

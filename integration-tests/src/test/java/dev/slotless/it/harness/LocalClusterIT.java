@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 @Disruptive
 class LocalClusterIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     @Test
     void theOwnerIsAnOrdinaryRoleThatNeedsItsPassword() {
@@ -30,7 +30,7 @@ class LocalClusterIT {
         database.execute("CREATE TABLE kept AS SELECT 1; CREATE UNLOGGED TABLE lost AS SELECT 1");
 
         database.server().crash();
-        assertThatThrownBy(() -> database.value("SELECT 1")).isInstanceOf(SqlFailure.class);
+        assertThatThrownBy(() -> database.value("SELECT 1")).isInstanceOf(UncheckedSqlException.class);
         database.server().start();
 
         assertThat(database.contents("kept")).containsExactly("(1)");

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 /** A run of the matrix is on what it says that it is on. */
 class MatrixIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     @Test
     @EnabledIfSystemProperty(named = "postgres.version", matches = ".+")

@@ -70,7 +70,7 @@ public final class Stack {
         try (Connection connection = sourceServer().connectAsSuperuser("postgres")) {
             return connection.getMetaData().getDatabaseMajorVersion();
         } catch (SQLException e) {
-            throw new SqlFailure(e);
+            throw new UncheckedSqlException(e);
         }
     }
 

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** One connector of a {@link Pipeline}. Its methods return when Connect has done what they ask. */
+/** One connector of a {@link TestPipeline}. Its methods return when Connect has done what they ask. */
 public final class TestConnector {
     private final String name;
     private final Supplier<Map<String, String>> defaults;
@@ -101,7 +101,7 @@ public final class TestConnector {
 
     /** The stack trace that Connect reports, once the connector or a task has failed. */
     public String awaitFailure() {
-        return Pipeline.patiently(name + " fails")
+        return TestPipeline.patiently(name + " fails")
                 .until(this::failure, Optional::isPresent)
                 .orElseThrow();
     }

@@ -71,7 +71,7 @@ public final class TestDatabase implements AutoCloseable {
                 Sql.script(connection, script);
             }
         } catch (SQLException e) {
-            throw new SqlFailure(e);
+            throw new UncheckedSqlException(e);
         }
     }
 
@@ -90,7 +90,7 @@ public final class TestDatabase implements AutoCloseable {
             }
             return rows;
         } catch (SQLException e) {
-            throw new SqlFailure(e);
+            throw new UncheckedSqlException(e);
         }
     }
 
@@ -151,7 +151,7 @@ public final class TestDatabase implements AutoCloseable {
         try (Connection connection = server.start().connectAsSuperuser("postgres")) {
             Sql.script(connection, "DROP DATABASE IF EXISTS " + name + " WITH (FORCE)");
         } catch (SQLException e) {
-            throw new SqlFailure(e);
+            throw new UncheckedSqlException(e);
         }
     }
 }

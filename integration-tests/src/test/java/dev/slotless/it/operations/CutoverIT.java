@@ -3,8 +3,8 @@ package dev.slotless.it.operations;
 import static dev.slotless.it.operations.Run.slotless;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.pipeline.Churn;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class CutoverIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase source = pipeline.source();
     private final TestDatabase destination = pipeline.destination();

@@ -3,8 +3,8 @@ package dev.slotless.it.operations;
 import static dev.slotless.value.Placeholder.DEFAULT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import java.util.HashMap;
 import java.util.List;
@@ -37,7 +37,7 @@ class LargeValuesPipelineIT {
             FROM generate_series(1, 1000) i""";
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase source = pipeline.source();
 

@@ -8,8 +8,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.LocalPrometheus;
 import dev.slotless.it.harness.Matrix;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
 import java.nio.file.Path;
@@ -50,7 +50,7 @@ class MonitoringIT {
     @Test
     @Tag(Matrix.DIRECT)
     void theMetricsCountWhatHappensAndEveryDashboardQueryFindsThem() throws Exception {
-        try (Pipeline pipeline = new Pipeline();
+        try (TestPipeline pipeline = new TestPipeline();
                 LocalPrometheus prometheus = new LocalPrometheus(
                         Stack.WORKSPACE, "prometheus", Stack.METRICS_PORT, FILES.resolve("alerts.yml"))) {
             Metrics metrics = new Metrics(pipeline, prometheus);
@@ -120,11 +120,11 @@ class MonitoringIT {
         }
     }
 
-    private record Metrics(Pipeline pipeline, LocalPrometheus prometheus) {
+    private record Metrics(TestPipeline pipeline, LocalPrometheus prometheus) {
         /** The query has %s for the pipeline's connectors. Several series are told apart by operation. */
         void await(String query, String expected) {
             String filled = query.replace("%s", "connector=~'" + pipeline.name() + "-.*'");
-            Pipeline.patiently(filled).untilAsserted(() -> {
+            TestPipeline.patiently(filled).untilAsserted(() -> {
                 List<String> found = new ArrayList<>();
                 for (JsonNode series : prometheus.query(filled)) {
                     JsonNode operation = series.at("/metric/operation");

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.slotless.cluster.Checkout;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,11 +22,11 @@ public record Run(int exit, String out, String err) {
     }
 
     /** A command of the archive, on a pipeline's connectors. */
-    public static Run slotless(Pipeline pipeline, String... arguments) {
+    public static Run slotless(TestPipeline pipeline, String... arguments) {
         return of(command(pipeline, arguments));
     }
 
-    static ProcessBuilder command(Pipeline pipeline, String... arguments) {
+    static ProcessBuilder command(TestPipeline pipeline, String... arguments) {
         List<String> all = new ArrayList<>(List.of(arguments));
         all.addAll(List.of(
                 "--connect",

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.slotless.cluster.Workspace;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.jdbc.Sql;
 import java.io.BufferedReader;
 import java.sql.Connection;
@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 
 class StatusIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase source = pipeline.source();
 
@@ -30,7 +30,7 @@ class StatusIT {
     }
 
     private JsonNode awaitStatus(String field, long value) {
-        return Pipeline.patiently(field + " to be " + value)
+        return TestPipeline.patiently(field + " to be " + value)
                 .until(
                         () -> slotless(pipeline, "status", "--json", "--interval", "0")
                                 .json(),

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.ServerOptions;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.jdbc.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -86,7 +86,7 @@ class ContainersIT {
     }
 
     private static void awaitEqual(Connection from, Connection to) {
-        Pipeline.patiently("equal tables")
+        TestPipeline.patiently("equal tables")
                 .untilAsserted(() -> assertThat(employees(to)).isEqualTo(employees(from)));
     }
 

@@ -3,9 +3,9 @@ package dev.slotless.it.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.Checkout;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import java.nio.file.Files;
 import java.util.Map;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 /** The main job, from one database through Kafka to another. */
 class EmployeesIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase source = pipeline.source();
 

@@ -2,9 +2,9 @@ package dev.slotless.it.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestConnector;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.AlterConfigOp;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class OversizeIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     @Test
     void aRecordThatIsTooLargeLetsNothingPassAndArrivesOnceTheLimitsAreRaised() throws Exception {

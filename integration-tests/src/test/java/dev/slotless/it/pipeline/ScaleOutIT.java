@@ -6,9 +6,9 @@ import dev.slotless.cluster.ConnectorStatus;
 import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.ServerOptions;
 import dev.slotless.it.harness.Disruptive;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +26,7 @@ class ScaleOutIT {
             WHERE state = 'streaming' AND from_window IS NOT NULL GROUP BY task ORDER BY task""";
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase source = pipeline.source();
 

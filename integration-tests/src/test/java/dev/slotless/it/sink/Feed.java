@@ -1,6 +1,6 @@
 package dev.slotless.it.sink;
 
-import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.record.Envelope;
 import dev.slotless.record.Envelope.Source;
 import dev.slotless.record.Mark;
@@ -39,7 +39,7 @@ final class Feed {
             .build();
 
     private final JsonConverter converter = new JsonConverter();
-    private final Pipeline pipeline;
+    private final TestPipeline pipeline;
     private String table;
     private final String topic;
     private final Schema row;
@@ -55,11 +55,11 @@ final class Feed {
     private final Set<Mark> marks = EnumSet.noneOf(Mark.class);
 
     /** The first {@code keyFields} fields of the row are its key. */
-    Feed(Pipeline pipeline, String table, int partitions, int keyFields, SchemaBuilder row) {
+    Feed(TestPipeline pipeline, String table, int partitions, int keyFields, SchemaBuilder row) {
         this(pipeline, pipeline.topic(table.replaceAll("\\W", "_")), table, partitions, keyFields, row);
     }
 
-    Feed(Pipeline pipeline, String topic, String table, int partitions, int keyFields, SchemaBuilder row) {
+    Feed(TestPipeline pipeline, String topic, String table, int partitions, int keyFields, SchemaBuilder row) {
         this.pipeline = pipeline;
         this.table = table;
         this.row = row.optional().build();
@@ -78,11 +78,11 @@ final class Feed {
     }
 
     /** The first column is the key. */
-    static Feed keyed(Pipeline pipeline, String table, String... columns) {
+    static Feed keyed(TestPipeline pipeline, String table, String... columns) {
         return new Feed(pipeline, table, 1, 1, texts(columns));
     }
 
-    static Feed keyless(Pipeline pipeline, String table, String... columns) {
+    static Feed keyless(TestPipeline pipeline, String table, String... columns) {
         return new Feed(pipeline, table, 1, 0, texts(columns));
     }
 

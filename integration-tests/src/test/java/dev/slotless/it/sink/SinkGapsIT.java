@@ -2,9 +2,9 @@ package dev.slotless.it.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestConnector;
+import dev.slotless.it.harness.TestPipeline;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.HashMap;
@@ -174,7 +174,7 @@ class SinkGapsIT extends SinkTestBase {
     private void acknowledge(String detail) {
         String failure = sink.awaitFailure();
         assertThat(failure).contains(detail);
-        destination.execute(Pipeline.statementIn(failure, "UPDATE cdc_gaps"));
+        destination.execute(TestPipeline.statementIn(failure, "UPDATE cdc_gaps"));
         sink.restart();
     }
 

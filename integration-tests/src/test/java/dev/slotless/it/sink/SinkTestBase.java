@@ -2,8 +2,8 @@ package dev.slotless.it.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 
@@ -16,7 +16,7 @@ abstract class SinkTestBase {
 
     static final String ROWS = "SELECT id, v FROM t ORDER BY id, v";
 
-    final Pipeline pipeline = new Pipeline();
+    final TestPipeline pipeline = new TestPipeline();
     final TestDatabase destination = pipeline.destination();
 
     @AfterEach

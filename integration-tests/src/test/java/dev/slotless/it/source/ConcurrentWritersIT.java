@@ -2,7 +2,7 @@ package dev.slotless.it.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
@@ -28,7 +28,7 @@ class ConcurrentWritersIT {
     private static final int ROWS = 60;
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     @AutoClose("shutdownNow")
     private final ExecutorService threads = Executors.newFixedThreadPool(WRITERS);

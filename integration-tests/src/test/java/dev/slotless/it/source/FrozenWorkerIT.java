@@ -2,9 +2,9 @@ package dev.slotless.it.source;
 
 import dev.slotless.it.harness.Disruptive;
 import dev.slotless.it.harness.Gate;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import java.sql.SQLException;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 @Disruptive
 class FrozenWorkerIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase db = pipeline.source();
 

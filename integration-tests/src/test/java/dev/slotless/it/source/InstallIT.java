@@ -3,8 +3,8 @@ package dev.slotless.it.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.it.capture.DbaScript;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.source.install.Scripts;
@@ -19,7 +19,7 @@ class InstallIT {
             "SELECT DISTINCT tgrelid::regclass::text FROM pg_trigger WHERE NOT tgisinternal ORDER BY 1";
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase db = pipeline.source();
 

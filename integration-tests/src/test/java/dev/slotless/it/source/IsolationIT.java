@@ -3,14 +3,14 @@ package dev.slotless.it.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.it.harness.Matrix;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class IsolationIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     @Test
     void aSerializableDefaultIsOverriddenInOurOwnSessionAndStopsTheTaskBehindAPooler() {

@@ -3,9 +3,9 @@ package dev.slotless.it.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.it.harness.Matrix;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
@@ -20,7 +20,7 @@ class PruningIT {
     private static final Map<String, String> EAGER = Map.of("retention.ms", "0", "snapshot.mode", "no_data");
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase db = pipeline.source();
     private final String topic = pipeline.topic("t");

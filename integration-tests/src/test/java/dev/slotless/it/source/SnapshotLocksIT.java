@@ -3,9 +3,9 @@ package dev.slotless.it.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.it.harness.Gate;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
@@ -19,7 +19,7 @@ class SnapshotLocksIT {
     private static final String IMPATIENT = "SET lock_timeout = '3s'";
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase db = pipeline.source();
     private final TestConnector source = pipeline.sourceConnector();

@@ -2,9 +2,9 @@ package dev.slotless.it.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
 import dev.slotless.record.Position;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 /** The order and the form in which committed changes reach Kafka. */
 class StreamingIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase db = pipeline.source();
     private final String topic = pipeline.topic("t");

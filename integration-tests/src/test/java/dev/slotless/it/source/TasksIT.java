@@ -2,9 +2,9 @@ package dev.slotless.it.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -15,7 +15,7 @@ class TasksIT {
     private static final Map<String, String> TWO = Map.of("tasks.max", "2", "retention.ms", "0");
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase db = pipeline.source();
     private final TestConnector source = pipeline.sourceConnector();

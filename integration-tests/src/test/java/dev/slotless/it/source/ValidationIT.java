@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.Workspace;
 import dev.slotless.it.harness.Matrix;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -16,11 +16,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The worker's validation endpoint names the key at fault. */
 class ValidationIT {
-    private static Pipeline pipeline;
+    private static TestPipeline pipeline;
 
     @BeforeAll
     static void createTables() {
-        pipeline = new Pipeline();
+        pipeline = new TestPipeline();
         pipeline.source().execute("""
                 CREATE TABLE t (id int PRIMARY KEY, v text);
                 CREATE SCHEMA odd;

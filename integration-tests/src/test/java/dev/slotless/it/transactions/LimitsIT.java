@@ -2,8 +2,8 @@ package dev.slotless.it.transactions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestConnector;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -13,7 +13,7 @@ class LimitsIT {
     private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestConnector sink = pipeline.sinkConnector();
     private final String topic = Setup.topic(pipeline);

@@ -3,8 +3,8 @@ package dev.slotless.it.transactions;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.Checkout;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.sql.Connection;
@@ -28,31 +28,31 @@ class ModelIT {
             CREATE FUNCTION witness() RETURNS trigger LANGUAGE plpgsql AS $$
             BEGIN INSERT INTO committed SELECT %s; RETURN NULL; END $$;
             CREATE TRIGGER witness AFTER UPDATE OF next_offset ON cdc_checkpoint EXECUTE FUNCTION witness()
-            """.formatted(Workload.STATE);
+            """.formatted(RandomTransactions.STATE);
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final Random random = new Random(SEED);
 
     @Test
     void randomTransactionsArriveWholeThroughRandomCutsAndReplays() throws SQLException, IOException {
-        pipeline.source().execute(Workload.SCHEMA);
+        pipeline.source().execute(RandomTransactions.SCHEMA);
         pipeline.startStreaming(Setup.source("snapshot.mode", "no_data"));
         Set<String> states = runWorkload();
         List<ConsumerRecord<byte[], byte[]>> records = Setup.published(pipeline, "\"id\":-4711");
 
         for (int batchSize : List.of(1 + random.nextInt(3), 4 + random.nextInt(12), 40 + random.nextInt(400))) {
-            try (Pipeline replica = new Pipeline()) {
+            try (TestPipeline replica = new TestPipeline()) {
                 String topic = Setup.topic(replica);
                 replica.createTopic(topic, 1);
                 Setup.relay(withReplays(records), topic);
                 TestDatabase destination = replica.destination();
-                destination.execute(Workload.SCHEMA, checkpointTables(), WITNESS);
+                destination.execute(RandomTransactions.SCHEMA, checkpointTables(), WITNESS);
                 replica.startSink(Setup.sink(topic, "batch.size", "" + batchSize, "apply.strict", "true"));
 
                 replica.awaitRows("SELECT id FROM node WHERE id < 0", "-4711");
-                for (String table : Workload.TABLES) {
+                for (String table : RandomTransactions.TABLES) {
                     assertThat(destination.contents(table))
                             .as("%s with seed %d and batches of %d", table, SEED, batchSize)
                             .isEqualTo(pipeline.source().contents(table));
@@ -66,15 +66,15 @@ class ModelIT {
 
     private Set<String> runWorkload() throws SQLException {
         TestDatabase source = pipeline.source();
-        Set<String> states = new HashSet<>(source.rows("SELECT " + Workload.STATE));
+        Set<String> states = new HashSet<>(source.rows("SELECT " + RandomTransactions.STATE));
         try (Connection connection = source.connect()) {
             connection.setAutoCommit(false);
             for (int i = 0; i < TRANSACTIONS; i++) {
-                states.add(Workload.transact(connection, random));
+                states.add(RandomTransactions.transact(connection, random));
             }
         }
         source.execute("INSERT INTO node VALUES (-4711)");
-        states.add(source.value("SELECT " + Workload.STATE));
+        states.add(source.value("SELECT " + RandomTransactions.STATE));
         assertThat(states).hasSizeGreaterThan(TRANSACTIONS / 2);
         return states;
     }

@@ -2,9 +2,9 @@ package dev.slotless.it.transactions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.AutoClose;
@@ -18,7 +18,7 @@ class OpenTransactionIT {
               AND state = 'idle in transaction'""";
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     private final TestDatabase source = pipeline.source();
     private final TestDatabase destination = pipeline.destination();
@@ -86,7 +86,7 @@ class OpenTransactionIT {
     }
 
     private String awaitWriter(String other) {
-        return Pipeline.patiently("an open transaction")
+        return TestPipeline.patiently("an open transaction")
                 .until(() -> destination.rows(WRITERS), pids -> pids.size() == 1 && !pids.contains(other))
                 .get(0);
     }

@@ -3,8 +3,8 @@ package dev.slotless.it.transactions;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.it.harness.Examples;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +23,7 @@ final class Setup {
 
     private Setup() {}
 
-    static String topic(Pipeline pipeline) {
+    static String topic(TestPipeline pipeline) {
         return pipeline.name() + ".changes";
     }
 
@@ -45,7 +45,7 @@ final class Setup {
     }
 
     /** All that the source has published, once that includes a text. */
-    static List<ConsumerRecord<byte[], byte[]>> published(Pipeline pipeline, String text) {
+    static List<ConsumerRecord<byte[], byte[]>> published(TestPipeline pipeline, String text) {
         pipeline.awaitRecords(
                 topic(pipeline),
                 records -> !records.isEmpty()
@@ -62,7 +62,7 @@ final class Setup {
     }
 
     /** Joins the sink's consumer group and leaves it, which takes the task's partition away and gives it back. */
-    static void rebalance(Pipeline pipeline) {
+    static void rebalance(TestPipeline pipeline) {
         String other = Stack.uniqueName("other");
         pipeline.createTopic(other, 1);
         Map<String, Object> settings = Map.of(

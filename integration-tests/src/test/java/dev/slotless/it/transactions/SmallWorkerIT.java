@@ -6,9 +6,9 @@ import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.ServerOptions;
 import dev.slotless.it.capture.DbaScript;
 import dev.slotless.it.harness.Examples;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -57,7 +57,7 @@ class SmallWorkerIT {
     private static LocalWorker worker;
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline(() -> worker);
+    private final TestPipeline pipeline = new TestPipeline(() -> worker);
 
     private final TestDatabase source = pipeline.source();
     private final TestDatabase destination = pipeline.destination();

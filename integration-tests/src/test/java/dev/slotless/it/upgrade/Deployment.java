@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.slotless.cluster.LocalWorker;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.it.operations.Run;
 import dev.slotless.jdbc.Sql;
@@ -85,7 +85,7 @@ final class Deployment implements AutoCloseable {
     private static final String FOREIGN_KEY =
             "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conname = 'tasks_owner_fkey'";
 
-    final Pipeline pipeline;
+    final TestPipeline pipeline;
     private final TestDatabase source;
     private final TestDatabase destination;
     private final boolean wholeTransactions;
@@ -102,7 +102,7 @@ final class Deployment implements AutoCloseable {
     /** Only {@code apply.mode=transactions} sets foreign keys aside. */
     Deployment(LocalWorker worker, boolean wholeTransactions) throws SQLException {
         this.wholeTransactions = wholeTransactions;
-        pipeline = new Pipeline(() -> worker);
+        pipeline = new TestPipeline(() -> worker);
         source = pipeline.source();
         destination = pipeline.destination();
         pipeline.both(TABLES);
@@ -270,7 +270,7 @@ final class Deployment implements AutoCloseable {
 
     /** Waits until the table of the long transaction is the only one with the release's triggers. */
     void awaitOtherTriggers() {
-        Pipeline.patiently("the new triggers")
+        TestPipeline.patiently("the new triggers")
                 .untilAsserted(() -> assertThat(source.rows(TRIGGERS))
                         .hasSameSizeAs(releasedTriggers)
                         .filteredOn(releasedTriggers::contains)

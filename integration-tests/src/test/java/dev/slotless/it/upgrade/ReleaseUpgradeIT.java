@@ -7,8 +7,8 @@ import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.Release;
 import dev.slotless.cluster.ServerOptions;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -33,8 +33,8 @@ class ReleaseUpgradeIT {
     private static Deployment ofOwner;
     private static Deployment ofDba;
     private static Deployment sinkFirst;
-    private static Pipeline toggledOfOwner;
-    private static Pipeline toggledOfDba;
+    private static TestPipeline toggledOfOwner;
+    private static TestPipeline toggledOfDba;
 
     @BeforeAll
     @Timeout(900) // The first run builds the release.
@@ -47,8 +47,8 @@ class ReleaseUpgradeIT {
         ofOwner = new Deployment(worker, true);
         ofDba = new Deployment(worker, true);
         sinkFirst = new Deployment(worker, false);
-        toggledOfOwner = new Pipeline(() -> worker);
-        toggledOfDba = new Pipeline(() -> worker);
+        toggledOfOwner = new TestPipeline(() -> worker);
+        toggledOfDba = new TestPipeline(() -> worker);
 
         Background.sideBySide(
                 ReleaseUpgradeIT::prepareOwners,
@@ -119,13 +119,13 @@ class ReleaseUpgradeIT {
     }
 
     private static void prepareToggled() throws IOException {
-        List<Pipeline> both = List.of(toggledOfOwner, toggledOfDba);
+        List<TestPipeline> both = List.of(toggledOfOwner, toggledOfDba);
         both.forEach(pipeline -> pipeline.source()
                 .execute("CREATE TABLE toggled (id int PRIMARY KEY); CREATE TABLE intact (id int PRIMARY KEY)"));
         Map<String, String> settings = dba.installRelease(toggledOfDba, Map.of());
         toggledOfOwner.startStreaming(Map.of());
         toggledOfDba.startStreaming(settings);
-        for (Pipeline pipeline : both) {
+        for (TestPipeline pipeline : both) {
             pipeline.sourceConnector().stop();
             Deployment.toggleTrigger(pipeline.source(), "toggled", "INSERT INTO toggled VALUES (1)");
         }
@@ -144,7 +144,7 @@ class ReleaseUpgradeIT {
 
     @Test
     void theSourceThatADbasUpgradeHasStoppedGoesOnWithTheNewPlugin() throws SQLException {
-        Pipeline.patiently("the source runs")
+        TestPipeline.patiently("the source runs")
                 .until(() -> ofDba.pipeline.sourceConnector().status().isRunning());
         ofDba.pipeline.sinkConnector().resume();
 
@@ -172,7 +172,7 @@ class ReleaseUpgradeIT {
 
     @Test
     void newTriggersDoNotHideThatAnOldOneWasOff() {
-        for (Pipeline pipeline : List.of(toggledOfOwner, toggledOfDba)) {
+        for (TestPipeline pipeline : List.of(toggledOfOwner, toggledOfDba)) {
             pipeline.sourceConnector().resume();
 
             assertThat(pipeline.sourceConnector().awaitFailure()).contains("public.toggled", "trigger");

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.slotless.cluster.LocalRegistry;
 import dev.slotless.it.harness.Matrix;
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.value.Placeholder;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +21,7 @@ class AvroIT {
     private static final LocalRegistry REGISTRY = new LocalRegistry(Stack.WORKSPACE, "registry");
 
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     @Test
     void everyTypeArrivesAndANullStaysNullAndAColumnCanBeAdded() {

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ class DebeziumTypesIT {
     private static final List<String> LEFT_OUT_BY_DEBEZIUM = List.of("c_comp", "c_mr_int");
 
     @AutoClose
-    private static final Pipeline pipeline = new Pipeline();
+    private static final TestPipeline pipeline = new TestPipeline();
 
     private static JsonNode debezium;
     private static List<TopicRecord> records;

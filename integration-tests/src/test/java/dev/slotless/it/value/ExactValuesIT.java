@@ -3,9 +3,9 @@ package dev.slotless.it.value;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
+import dev.slotless.it.harness.TestPipeline;
 import dev.slotless.it.harness.TopicRecord;
 import dev.slotless.jdbc.Sql;
 import java.sql.Connection;
@@ -45,7 +45,7 @@ class ExactValuesIT {
             """;
 
     @AutoClose
-    private static final Pipeline pipeline = new Pipeline();
+    private static final TestPipeline pipeline = new TestPipeline();
 
     @BeforeAll
     static void copyBySnapshotAndByStream() {

@@ -2,7 +2,7 @@ package dev.slotless.it.value;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.it.harness.Pipeline;
+import dev.slotless.it.harness.TestPipeline;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 /** Both connectors with {@code JsonConverter} and {@code schemas.enable=false}. */
 class SchemalessIT {
     @AutoClose
-    private final Pipeline pipeline = new Pipeline();
+    private final TestPipeline pipeline = new TestPipeline();
 
     @Test
     void everyTypeArrivesOnceTheSettingsSayWhatTheColumnsCannot() {

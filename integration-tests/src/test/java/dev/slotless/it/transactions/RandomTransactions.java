@@ -10,7 +10,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 
 /** Random transactions over so few keys and values that they keep passing from one row to another. */
-final class Workload {
+final class RandomTransactions {
     static final String SCHEMA = """
             CREATE TABLE parent (id int PRIMARY KEY, code int UNIQUE, seat int UNIQUE DEFERRABLE INITIALLY DEFERRED);
             CREATE TABLE child (
@@ -64,7 +64,7 @@ final class Workload {
             INSERT INTO late VALUES ($a, $b); INSERT INTO node VALUES ($b) ON CONFLICT DO NOTHING
             DELETE FROM late WHERE id >= $a""".lines().toList();
 
-    private Workload() {}
+    private RandomTransactions() {}
 
     /** Commits what the constraints allow, and returns the state after it. */
     static String transact(Connection connection, Random random) throws SQLException {

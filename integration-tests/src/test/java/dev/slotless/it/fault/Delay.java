@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /** Waits that shape a fault, and that no verdict depends on. */
-final class Pause {
-    private Pause() {}
+final class Delay {
+    private Delay() {}
 
     static void millis(long millis) {
         try {

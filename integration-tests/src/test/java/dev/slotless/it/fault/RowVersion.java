@@ -1,7 +1,7 @@
 package dev.slotless.it.fault;
 
 /** The version that a writer's transaction gave a row. */
-record Change(Table table, long id, int version, long tx) {
+record RowVersion(WorkloadTable table, long id, int version, long tx) {
     /** A delete is a row's highest version, since no id is used again. */
     static final int DELETED = Integer.MAX_VALUE;
 
@@ -9,7 +9,7 @@ record Change(Table table, long id, int version, long tx) {
         return version == DELETED;
     }
 
-    Change orLater(Change other) {
+    RowVersion orLater(RowVersion other) {
         return other.version > version ? other : this;
     }
 

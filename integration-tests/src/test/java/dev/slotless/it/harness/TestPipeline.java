@@ -27,7 +27,7 @@ import org.awaitility.core.ThrowingRunnable;
  *
  * <p>Every wait ends at once, with the stack trace, when one of the pipeline's connectors has failed.
  */
-public final class Pipeline implements AutoCloseable {
+public final class TestPipeline implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("it.timeout", 90));
 
     private final String name = Stack.uniqueName("p");
@@ -38,12 +38,12 @@ public final class Pipeline implements AutoCloseable {
     private TestDatabase source;
     private TestDatabase destination;
 
-    public Pipeline() {
+    public TestPipeline() {
         this(Stack::worker);
     }
 
     /** On a worker of the test's own, from {@link Stack#newWorker}. */
-    public Pipeline(Supplier<LocalWorker> worker) {
+    public TestPipeline(Supplier<LocalWorker> worker) {
         this.worker = worker;
         sourceConnector = newSource("source");
         sinkConnector = newSink("sink");
@@ -210,12 +210,12 @@ public final class Pipeline implements AutoCloseable {
         await(() -> assertThat(destination().rows(query)).as(query).containsExactly(rows));
     }
 
-    /** Waits until an assertion holds. A {@link SqlFailure}, as for a table yet to be created, means not yet. */
+    /** Waits until an assertion holds. An {@link UncheckedSqlException}, as for a table yet to be created, means not yet. */
     public void await(ThrowingRunnable assertion) {
         whileHealthy(name).untilAsserted(() -> {
             try {
                 assertion.run();
-            } catch (SqlFailure e) {
+            } catch (UncheckedSqlException e) {
                 throw new AssertionError(e.getMessage(), e);
             }
         });

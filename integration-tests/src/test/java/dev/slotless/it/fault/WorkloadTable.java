@@ -9,7 +9,7 @@ import java.util.Locale;
  * Those of {@code reloaded} are snapshotted again and again. All writers update the same accounts, each has items and
  * entries of its own, and entries have no key.
  */
-enum Table {
+enum WorkloadTable {
     LIVE_ACCOUNTS,
     LIVE_ITEMS,
     LIVE_ENTRIES,
@@ -17,11 +17,11 @@ enum Table {
     RELOADED_ITEMS,
     RELOADED_ENTRIES;
 
-    static final String DEFINITIONS = Sql.resource(Table.class, "tables.sql");
-    static final List<Table> LIVE = List.of(LIVE_ACCOUNTS, LIVE_ITEMS, LIVE_ENTRIES);
-    static final List<Table> RELOADED = List.of(RELOADED_ACCOUNTS, RELOADED_ITEMS, RELOADED_ENTRIES);
+    static final String DEFINITIONS = Sql.resource(WorkloadTable.class, "tables.sql");
+    static final List<WorkloadTable> LIVE = List.of(LIVE_ACCOUNTS, LIVE_ITEMS, LIVE_ENTRIES);
+    static final List<WorkloadTable> RELOADED = List.of(RELOADED_ACCOUNTS, RELOADED_ITEMS, RELOADED_ENTRIES);
 
-    static Table named(String name) {
+    static WorkloadTable named(String name) {
         return valueOf(name.replace('.', '_').toUpperCase(Locale.ROOT));
     }
 
