@@ -49,6 +49,7 @@ public final class Scripts {
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\w+)}}");
 
     private static final String CAPTURE_TABLES = """
+
             DECLARE
                 t record;
             BEGIN
