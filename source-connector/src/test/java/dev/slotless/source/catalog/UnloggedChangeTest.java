@@ -35,6 +35,22 @@ class UnloggedChangeTest {
     }
 
     @Test
+    void aTableThatGetsItsNameBackStops() {
+        before.relationWithName = 0;
+
+        assertOnly(Action.STOP, "another table has taken its name");
+    }
+
+    @Test
+    void aTableThatIsOnlySnapshottedMayBeRewritten() {
+        before.triggers.clear();
+        now.triggers.clear();
+        now.rewrite();
+
+        assertThat(changes()).isEmpty();
+    }
+
+    @Test
     void aDroppedTriggerStops() {
         now.triggers.remove(TRIGGER);
 
@@ -98,7 +114,7 @@ class UnloggedChangeTest {
     @Test
     void aNewRowFilterClears() {
         before.filter = "amount > 0";
-        now.filter = "total > 1";
+        now.filter = "total > 1 AND note <> 'amount'";
         now.value.name = "total";
 
         assertOnly(Action.CLEAR, "row filter has changed");

@@ -125,6 +125,23 @@ class PublisherTest {
     }
 
     @Test
+    void aRestartBetweenTwoTablesDoesNotMarkARowAsTheFirstAgain() throws InterruptedException {
+        resumeFrom(START.with(new SnapshotProgress(1, null)));
+
+        addSnapshotRow(2, 1, true);
+
+        assertThat(source(publishWindow(List.of()), "snapshot")).containsExactly("first_in_data_collection");
+    }
+
+    @Test
+    void aSnapshotsTruncateIsNotItsFirstRow() throws InterruptedException {
+        publisher.addSnapshotChange(truncate(0, 1), SnapshotProgress.NONE, false);
+        addSnapshotRow(1, 2, true);
+
+        assertThat(source(publishWindow(List.of()), "snapshot")).containsExactly("true", "first");
+    }
+
+    @Test
     void theLastRowsOffsetSaysThatItsSnapshotIsDone() throws InterruptedException {
         addSnapshotRow(1, 1, true);
         addSnapshotRow(1, 2, false);
