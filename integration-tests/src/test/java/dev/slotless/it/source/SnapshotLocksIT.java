@@ -58,7 +58,8 @@ class SnapshotLocksIT {
         db.execute("""
                 CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (1);
                 CREATE TABLE b (id int PRIMARY KEY, v int); INSERT INTO b VALUES (1), (2)""");
-        pipeline.startStreaming(Map.of("snapshot.mode", "no_data"));
+        // Converting a published column would be a gap of its own.
+        pipeline.startStreaming(Map.of("snapshot.mode", "no_data", "column.exclude.list", "public.b.v"));
         try (Connection migration = db.connect()) {
             Sql.script(migration, "BEGIN; ALTER TABLE b ALTER v TYPE bigint");
             db.execute("SELECT slotless.resnapshot('public.a'), slotless.resnapshot('public.b')");
