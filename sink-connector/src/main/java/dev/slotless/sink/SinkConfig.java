@@ -3,9 +3,15 @@ package dev.slotless.sink;
 import dev.slotless.config.BadSettingException;
 import dev.slotless.config.Choice;
 import dev.slotless.jdbc.Database;
-import dev.slotless.sink.change.TableNameFormat;
-import dev.slotless.sink.evolution.Mode;
-import dev.slotless.sink.transaction.ForeignKeys;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.decode.Decoder;
+import dev.slotless.sink.plan.ChangeWriter;
+import dev.slotless.sink.plan.ChangeWriter.ForeignKeyPolicy;
+import dev.slotless.sink.postgres.Destination;
+import dev.slotless.sink.progress.GapDetector;
+import dev.slotless.sink.schema.SchemaFitter.Evolution;
+import dev.slotless.value.Placeholder;
+import dev.slotless.value.PlainJson;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +37,8 @@ public final class SinkConfig extends AbstractConfig {
     static final String MAX_RETRIES = "max.retries";
     static final String RETRY_BACKOFF = "retry.backoff.ms";
     static final String LOCK_TIMEOUT = "lock.timeout.ms";
-    static final String ISOLATION = "consumer.override.isolation.level";
+    static final String FOREIGN_KEYS = "foreign.keys";
+    static final String PLACEHOLDER = "unavailable.value.placeholder";
 
     private static final String DEAD_LETTER_TOPIC = "errors.deadletterqueue.topic.name";
 
@@ -46,7 +53,7 @@ public final class SinkConfig extends AbstractConfig {
     }
 
     public SinkConfig(Map<String, String> settings) {
-        super(Definition.create(), OtherSinks.read(settings).accepted(), false);
+        super(SinkConfigDef.create(), JdbcSinkAliases.read(settings).accepted(), false);
     }
 
     String connectorName() {
@@ -88,24 +95,50 @@ public final class SinkConfig extends AbstractConfig {
         return regex.isEmpty() ? topics().contains(topic) : topic.matches(regex);
     }
 
+    /** The table to which a source table's records go, as far as no transform interferes. */
+    public TableName destinationOf(String topic, String database, TableName source, String defaultSchema) {
+        return decoder().route(topic, database, source, defaultSchema);
+    }
+
+    /** Whether the sink may add what a table lacks. */
+    public boolean evolvesSchema() {
+        return schemaEvolution() != Evolution.NONE;
+    }
+
+    Destination destination() {
+        return new Destination(connectorName(), database(), getInt(LOCK_TIMEOUT));
+    }
+
+    Decoder decoder() {
+        return new Decoder(getString(TABLE_NAME_FORMAT));
+    }
+
     boolean wholeTransactions() {
-        return new Choice<>(ApplyMode.class).parse(APPLY_MODE, getString(APPLY_MODE)) == ApplyMode.TRANSACTIONS;
+        return choice(APPLY_MODE, ApplyMode.class) == ApplyMode.TRANSACTIONS;
     }
 
-    ForeignKeys.Policy foreignKeys() {
-        return new Choice<>(ForeignKeys.Policy.class).parse(ForeignKeys.SETTING, getString(ForeignKeys.SETTING));
+    ForeignKeyPolicy foreignKeys() {
+        return choice(FOREIGN_KEYS, ForeignKeyPolicy.class);
     }
 
-    public TableNameFormat tableNameFormat() {
-        return new TableNameFormat(getString(TABLE_NAME_FORMAT));
+    Evolution schemaEvolution() {
+        return choice(SCHEMA_EVOLUTION, Evolution.class);
     }
 
-    public Mode schemaEvolution() {
-        return new Choice<>(Mode.class).parse(SCHEMA_EVOLUTION, getString(SCHEMA_EVOLUTION));
+    PlainJson schemalessValues() {
+        return new PlainJson(
+                choice(PlainJson.TIME_UNIT, PlainJson.TimeUnit.class),
+                choice(PlainJson.DECIMAL_FORMAT, PlainJson.DecimalFormat.class));
     }
 
-    boolean strict() {
-        return getBoolean(STRICT);
+    ChangeWriter.Options writeOptions() {
+        return new ChangeWriter.Options(
+                wholeTransactions(), getBoolean(STRICT), foreignKeys(), new Placeholder(getString(PLACEHOLDER)));
+    }
+
+    GapDetector.Options gapOptions() {
+        return new GapDetector.Options(
+                connectorName(), BrokerSettings.of(this), wholeTransactions(), readsCommitted(), filters());
     }
 
     /** Whether bad records go to Connect's dead-letter queue. */
@@ -126,12 +159,12 @@ public final class SinkConfig extends AbstractConfig {
     }
 
     /** The worker's own consumer settings may say so too, but a connector cannot see them. */
-    boolean readsCommitted() {
-        return frameworkSetting(ISOLATION).strip().equals("read_committed");
+    private boolean readsCommitted() {
+        return frameworkSetting("consumer.override.isolation.level").strip().equals("read_committed");
     }
 
     /** Whether a transform is there to drop records. */
-    boolean filters() {
+    private boolean filters() {
         return originals().keySet().stream()
                 .anyMatch(key -> key.matches("transforms\\..*\\.type")
                         && frameworkSetting(key).contains("Filter"));
@@ -149,8 +182,8 @@ public final class SinkConfig extends AbstractConfig {
         return getInt(RETRY_BACKOFF);
     }
 
-    int lockTimeoutMillis() {
-        return getInt(LOCK_TIMEOUT);
+    private <E extends Enum<E>> E choice(String key, Class<E> type) {
+        return new Choice<>(type).parse(key, getString(key));
     }
 
     private String frameworkSetting(String key) {

@@ -4,9 +4,12 @@ import dev.slotless.metrics.Batches;
 import dev.slotless.metrics.Meters;
 import dev.slotless.metrics.Probe;
 import dev.slotless.record.Provenance;
-import dev.slotless.sink.checkpoint.Assignment;
-import dev.slotless.sink.gap.GapTable;
+import dev.slotless.sink.postgres.Destination;
+import dev.slotless.sink.postgres.SinkState;
+import dev.slotless.sink.progress.Assignment;
+import dev.slotless.sink.progress.Gap;
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.connect.sink.SinkRecord;
 
@@ -15,7 +18,6 @@ final class SinkMeters {
     private static final long NOTHING = Long.MAX_VALUE;
 
     final Batches batches = new Batches();
-    final LongAdder retries = new LongAdder();
     final LongAdder healed = new LongAdder();
     final LongAdder deadLetters = new LongAdder();
 
@@ -31,15 +33,15 @@ final class SinkMeters {
         oldestMillis = oldest;
     }
 
-    Meters register(SinkConfig config, Assignment assignment, Destination destination) {
+    Meters register(SinkConfig config, Assignment assignment, Destination destination, RetryPolicy retries) {
         return Meters.ofTask("sink", config.connectorName(), config.task())
-                .addByOperation("applied", assignment.tally()::of)
+                .addByOperation("applied", assignment::appliedChanges)
                 .add("position-event", () -> (double) assignment.lastEvent())
                 .add("lag-seconds", () -> Math.max(0, System.currentTimeMillis() - oldestMillis) / 1e3)
                 .add(batches)
-                .add("retries-total", retries)
+                .add("retries-total", retries.count())
                 .add("reconnects-total", () -> (double) destination.reconnects())
-                .add("replays-dropped-total", () -> (double) assignment.tally().replays())
+                .add("replays-dropped-total", () -> (double) assignment.droppedReplays())
                 .add("rows-healed-total", healed)
                 .add("dead-letters-total", deadLetters)
                 .register();
@@ -47,12 +49,11 @@ final class SinkMeters {
 
     static Meters registerConnector(SinkConfig config) {
         String connector = config.connectorName();
-        Probe<Integer> gaps = new Probe<>(
-                config.database().named("slotless-metrics " + connector),
-                connection -> new GapTable(connector).unacknowledged(connection).size());
+        Probe<List<Gap>> gaps = new Probe<>(
+                config.database().named("slotless-metrics " + connector), new SinkState(connector).openGaps());
         return Meters.ofConnector("sink", connector)
                 .add("database-up", gaps.answers())
-                .add("open-gaps", gaps.gauge(Integer::doubleValue))
+                .add("open-gaps", gaps.gauge(List::size))
                 .register();
     }
 }

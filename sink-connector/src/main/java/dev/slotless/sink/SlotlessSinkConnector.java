@@ -3,11 +3,9 @@ package dev.slotless.sink;
 import dev.slotless.config.BadSettingException;
 import dev.slotless.config.Validation;
 import dev.slotless.config.Version;
-import dev.slotless.jdbc.Failure;
 import dev.slotless.metrics.Meters;
-import dev.slotless.sink.checkpoint.OffsetRequests;
-import dev.slotless.sink.gap.BrokerSettings;
-import java.sql.SQLException;
+import dev.slotless.sink.postgres.Destination;
+import dev.slotless.sink.postgres.DestinationException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,12 +30,12 @@ public final class SlotlessSinkConnector extends SinkConnector {
 
     @Override
     public ConfigDef config() {
-        return Definition.create();
+        return SinkConfigDef.create();
     }
 
     @Override
     public Config validate(Map<String, String> candidate) {
-        OtherSinks translated = OtherSinks.read(candidate);
+        JdbcSinkAliases translated = JdbcSinkAliases.read(candidate);
         Validation validation = new Validation(config(), translated.settings());
         translated.problems().forEach(validation::reject);
         if (validation.passed()) {
@@ -45,7 +43,7 @@ public final class SlotlessSinkConnector extends SinkConnector {
                 SinkConfig config = new SinkConfig(candidate);
                 TransactionRules.check(config);
                 var unused = BrokerSettings.of(config);
-                DestinationCheck.run(config);
+                DestinationValidator.check(config);
                 config.requireNoLoss();
             } catch (BadSettingException problem) {
                 validation.reject(problem);
@@ -82,10 +80,10 @@ public final class SlotlessSinkConnector extends SinkConnector {
     @Override
     public boolean alterOffsets(Map<String, String> given, Map<TopicPartition, Long> offsets) {
         SinkConfig config = new SinkConfig(given);
-        try (Destination destination = new Destination(config)) {
-            destination.run(connection -> OffsetRequests.carryOut(connection, config.connectorName(), offsets));
-        } catch (SQLException e) {
-            throw new ConnectException("Cannot move the checkpoint in " + config.database() + ": " + Failure.describe(e)
+        try (Destination destination = config.destination()) {
+            destination.alterOffsets(offsets);
+        } catch (DestinationException e) {
+            throw new ConnectException("Cannot move the checkpoint in " + config.database() + ": " + e.answer()
                     + ". Send the request again once that is put right.");
         }
         return true;

@@ -1,7 +1,7 @@
 package dev.slotless.sink;
 
 import dev.slotless.config.BadSettingException;
-import dev.slotless.sink.transaction.ForeignKeys;
+import dev.slotless.sink.plan.ChangeWriter.ForeignKeyPolicy;
 import java.util.List;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
@@ -18,8 +18,8 @@ final class TransactionRules {
     /** Throws {@link BadSettingException} for the key at fault. */
     static void check(SinkConfig config) {
         if (!config.wholeTransactions()) {
-            if (config.foreignKeys() != ForeignKeys.Policy.KEEP) {
-                throw new BadSettingException(ForeignKeys.SETTING, "It works only with apply.mode=transactions.");
+            if (config.foreignKeys() != ForeignKeyPolicy.KEEP) {
+                throw new BadSettingException(SinkConfig.FOREIGN_KEYS, "It works only with apply.mode=transactions.");
             }
         } else if (config.topics().size() > 1) {
             throw new BadSettingException(SinkConnector.TOPICS_CONFIG, ONE_TOPIC);
@@ -31,7 +31,10 @@ final class TransactionRules {
     }
 
     /** For all of the task's partitions. Any but the first shows that there are several, whoever has the others. */
-    static void check(Set<TopicPartition> partitions) {
+    static void check(SinkConfig config, Set<TopicPartition> partitions) {
+        if (!config.wholeTransactions()) {
+            return;
+        }
         List<String> topics = partitions.stream()
                 .map(TopicPartition::topic)
                 .distinct()

@@ -110,11 +110,10 @@ public final class CutoverCommand implements Callable<Integer> {
         List<String> found = new ArrayList<>();
         pipeline.gaps().forEach(gap -> found.add("A gap is open, which slotless verify --repair closes. " + gap));
         try (DatabaseSession destination = pipeline.openDestination()) {
-            if (destination.has("cdc_foreign_keys")) {
-                found.addAll(destination.list(
-                        "SELECT format('The sink has yet to restore foreign key %I of %I.%I.', constraint_name, table_schema, table_name) FROM cdc_foreign_keys WHERE connector_name = ?",
-                        row -> row.getString(1), pipeline.sink()));
-            }
+            destination
+                    .with(pipeline.sinkState().relaxedForeignKeys())
+                    .forEach(key -> found.add(
+                            "The sink has yet to restore foreign key " + key.name() + " of " + key.table() + "."));
         }
         return found;
     }

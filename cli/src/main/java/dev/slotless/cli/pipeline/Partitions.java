@@ -1,9 +1,9 @@
 package dev.slotless.cli.pipeline;
 
+import dev.slotless.sink.postgres.SinkState;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -39,11 +39,11 @@ public final class Partitions {
         }
     }
 
-    private final String sink;
+    private final SinkState sink;
     private final List<Filled> filled;
 
     public Partitions(Pipeline pipeline, DatabaseSession source) {
-        sink = pipeline.sink();
+        sink = pipeline.sinkState();
         filled = source.list(QUERY, Partitions::filled, pipeline.source()).stream()
                 .filter(each ->
                         pipeline.sinkConfig().subscribesTo(each.partition().topic()))
@@ -59,15 +59,7 @@ public final class Partitions {
     }
 
     public Lag lag(DatabaseSession destination) {
-        Map<TopicPartition, Long> checkpoints = new HashMap<>();
-        if (destination.has("cdc_checkpoint")) {
-            destination
-                    .list(
-                            "SELECT topic, kafka_partition, next_offset FROM cdc_checkpoint WHERE connector_name = ?",
-                            row -> Map.entry(new TopicPartition(row.getString(1), row.getInt(2)), row.getLong(3)),
-                            sink)
-                    .forEach(entry -> checkpoints.put(entry.getKey(), entry.getValue()));
-        }
+        Map<TopicPartition, Long> checkpoints = destination.with(sink.nextOffsets());
         Map<String, Long> left = new TreeMap<>();
         double seconds = 0;
         for (Filled each : filled) {

@@ -2,7 +2,7 @@ package dev.slotless.cli.pipeline;
 
 import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.sink.SinkConfig;
-import dev.slotless.sink.gap.GapTable;
+import dev.slotless.sink.postgres.SinkState;
 import dev.slotless.source.config.SourceConfig;
 import dev.slotless.source.monitor.SourceState;
 import java.util.ArrayList;
@@ -90,13 +90,18 @@ public final class Pipeline {
         }
     }
 
+    /** The sink's tables in the destination. */
+    public SinkState sinkState() {
+        return new SinkState(sink);
+    }
+
     /** The gaps that either connector has recorded and that are still open, a sentence each. */
     public List<String> gaps(DatabaseSession inSource, DatabaseSession inDestination) {
         List<String> gaps = new ArrayList<>();
         inSource.with(connection -> SourceState.gaps(connection, source))
                 .forEach(gap -> gaps.add(
                         (gap.table() == null ? "All tables" : "Table " + gap.table()) + ": " + gap.cause() + "."));
-        inDestination.with(new GapTable(sink)::unacknowledged).forEach(gap -> gaps.add(gap.toString()));
+        inDestination.with(sinkState().openGaps()).forEach(gap -> gaps.add(gap.toString()));
         return gaps;
     }
 }

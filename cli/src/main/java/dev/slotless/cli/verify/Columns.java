@@ -3,6 +3,7 @@ package dev.slotless.cli.verify;
 import dev.slotless.cli.pipeline.DatabaseSession;
 import dev.slotless.cli.pipeline.Pipeline;
 import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.schema.TableMapping.ColumnMapping;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,8 +29,6 @@ public record Columns(List<Pair> pairs, String rows) {
 
     private record Column(long relation, int number, String name, String type, boolean key) {}
 
-    private record Held(long relation, int number, int destinationNumber, boolean numbered, String destinationName) {}
-
     private static final Pattern NUMBER = Pattern.compile("smallint|integer|bigint|numeric.*");
     private static final String SOURCE = """
             SELECT t.relation::bigint, a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), s.facts -> 'key' @> to_jsonb(a.attnum)
@@ -43,33 +42,15 @@ public record Columns(List<Pair> pairs, String rows) {
     private static final String DESTINATION = """
             SELECT attrelid::bigint, attnum, attname, format_type(atttypid, atttypmod), false FROM pg_attribute
             WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped""";
-    private static final String HELD = """
-            SELECT (c ->> 0)::bigint, (c ->> 1)::integer, (c ->> 5)::integer,
-                   m.xmin::text::bigint = saved_by % 4294967296 AND destination_oid = to_regclass(?)::oid::bigint, c ->> 6
-            FROM cdc_columns m, jsonb_array_elements(columns) c
-            WHERE (connector_name, source_schema, source_table, destination_schema, destination_table) = (?, ?, ?, ?, ?)
-              AND c ->> 4 = 'LIVE' AND c ->> 6 IS NOT NULL
-            ORDER BY (as_of ->> 0)::bigint DESC""";
 
     public static Columns of(Pipeline pipeline, Route route, DatabaseSession source, DatabaseSession destination) {
         TableName from = route.source();
         TableName to = route.destination();
         List<Column> present = destination.list(DESTINATION, Columns::column, to.quoted());
-        List<Held> memory = destination.has("cdc_columns")
-                ? destination.list(
-                        HELD,
-                        row -> new Held(
-                                row.getLong(1), row.getInt(2), row.getInt(3), row.getBoolean(4), row.getString(5)),
-                        to.quoted(),
-                        pipeline.sink(),
-                        from.schema(),
-                        from.table(),
-                        to.schema(),
-                        to.table())
-                : List.of();
+        List<ColumnMapping> mappings = destination.with(pipeline.sinkState().liveColumns(from, to));
         List<Pair> pairs = new ArrayList<>();
         for (Column column : source.list(SOURCE, Columns::column, route.tableId(), pipeline.source())) {
-            Optional<Column> match = match(column, memory, present);
+            Optional<Column> match = match(column, mappings, present);
             pairs.add(new Pair(
                     column.name(),
                     match.map(Column::name).orElse(null),
@@ -81,18 +62,13 @@ public record Columns(List<Pair> pairs, String rows) {
     }
 
     /** The sink remembers which column holds which, so that a rename on one side alone changes nothing. */
-    private static Optional<Column> match(Column column, List<Held> memory, List<Column> present) {
-        return memory.stream()
-                .filter(held -> held.relation() == column.relation() && held.number() == column.number())
-                .limit(1)
-                .flatMap(held -> present.stream()
-                        .filter(other -> held.numbered()
-                                ? other.number() == held.destinationNumber()
-                                : other.name().equals(held.destinationName())))
+    private static Optional<Column> match(Column column, List<ColumnMapping> mappings, List<Column> present) {
+        String name = mappings.stream()
+                .filter(mapped -> mapped.relation() == column.relation() && mapped.number() == column.number())
                 .findFirst()
-                .or(() -> present.stream()
-                        .filter(other -> other.name().equals(column.name()))
-                        .findFirst());
+                .map(ColumnMapping::column)
+                .orElse(column.name());
+        return present.stream().filter(other -> other.name().equals(name)).findFirst();
     }
 
     private static boolean isNumber(Column column) {

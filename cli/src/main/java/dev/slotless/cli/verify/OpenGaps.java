@@ -7,12 +7,11 @@ import dev.slotless.cli.terminal.Console;
 import dev.slotless.cli.terminal.Pause;
 import dev.slotless.cli.terminal.Words;
 import dev.slotless.jdbc.Deadline;
-import dev.slotless.sink.gap.Gap;
-import dev.slotless.sink.gap.GapTable;
+import dev.slotless.sink.postgres.SinkState;
+import dev.slotless.sink.progress.Gap;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.apache.kafka.common.TopicPartition;
 
 /** Takes the connectors past the gaps that stop them, and closes all gaps once the tables are equal. */
 final class OpenGaps {
@@ -23,8 +22,6 @@ final class OpenGaps {
                 SELECT FROM slotless.cdc_tables t WHERE t.schema_name || '.' || t.table_name = g.table_name
                   AND slotless.relation_named(t.schema_name, t.table_name) IS NOT NULL))""";
 
-    private static final String ACKNOWLEDGE =
-            "UPDATE cdc_gaps SET acknowledged_at = now() WHERE connector_name = ? AND acknowledged_at IS NULL AND ";
     private static final String FORGET = """
             DELETE FROM slotless.cdc_partitions p USING slotless.cdc_readers r
             WHERE p.reader_id = r.reader_id AND connector_name = ? AND topic = ? AND kafka_partition = ?""";
@@ -32,7 +29,7 @@ final class OpenGaps {
     private final Pipeline pipeline;
     private final Duration patience;
     private final Console progress;
-    private final GapTable table;
+    private final SinkState sink;
 
     /** By the destination's clock. What is detected after it may concern rows that were compared before. */
     private String passedAt = "-infinity";
@@ -41,7 +38,7 @@ final class OpenGaps {
         this.pipeline = pipeline;
         this.patience = patience;
         this.progress = progress;
-        table = new GapTable(pipeline.sink());
+        sink = pipeline.sinkState();
     }
 
     boolean anyStops() {
@@ -70,12 +67,7 @@ final class OpenGaps {
 
     /** A gap that stops nothing takes their place, so that a repair which is cut short leaves one on record. */
     private void passInSink(DatabaseSession destination) {
-        if (destination.has("cdc_gaps")) {
-            Gap standIn =
-                    Gap.suspected(new TopicPartition("all", 0), "A repair has gone past a gap, and has not finished");
-            destination.run(connection -> table.record(connection, standIn));
-            destination.execute(ACKNOWLEDGE + "cause <> 'suspected'", pipeline.sink());
-        }
+        destination.with(sink.replaceCertainGaps("A repair has gone past a gap, and has not finished"));
         destination.commit();
     }
 
@@ -116,13 +108,8 @@ final class OpenGaps {
 
     void close() {
         try (DatabaseSession destination = pipeline.openDestination()) {
-            if (destination.has("cdc_gaps")) {
-                destination.execute(
-                        ACKNOWLEDGE + "cause = 'suspected' AND detected_at <= ?::timestamptz",
-                        pipeline.sink(),
-                        passedAt);
-                destination.commit();
-            }
+            destination.with(sink.acknowledgeSuspectedGaps(passedAt));
+            destination.commit();
         }
     }
 
@@ -132,8 +119,6 @@ final class OpenGaps {
     }
 
     private List<Gap> inSink(DatabaseSession destination) {
-        return destination.with(table::unacknowledged).stream()
-                .filter(Gap::stops)
-                .toList();
+        return destination.with(sink.openGaps()).stream().filter(Gap::stops).toList();
     }
 }

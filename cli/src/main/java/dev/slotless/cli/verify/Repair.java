@@ -8,7 +8,6 @@ import dev.slotless.cli.terminal.Words;
 import dev.slotless.cli.verify.Differences.Kind;
 import dev.slotless.cli.verify.Verifier.Result;
 import dev.slotless.record.Json;
-import dev.slotless.sink.evolution.Mode;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -90,7 +89,7 @@ final class Repair {
             source.begin();
             for (Differences found : unequal) {
                 // A sink that may not add what is lacking would only stop.
-                if (found.defect().isEmpty() || pipeline.sinkConfig().schemaEvolution() != Mode.NONE) {
+                if (found.defect().isEmpty() || pipeline.sinkConfig().evolvesSchema()) {
                     queue(source, found);
                     repaired += found.total();
                 }

@@ -23,9 +23,6 @@ public record Route(int tableId, TableName source, TableName destination, long e
             FROM slotless.cdc_readers r JOIN slotless.cdc_subscriptions s USING (reader_id) JOIN slotless.cdc_tables t USING (table_id)
             WHERE r.connector_name = ? AND s.state <> 'off' AND slotless.relation_named(t.schema_name, t.table_name) IS NOT NULL
             ORDER BY t.schema_name, t.table_name""";
-    private static final String WRITTEN = """
-            SELECT destination_schema, destination_table FROM cdc_columns
-            WHERE connector_name = ? AND stream = ? AND source_schema = ? AND source_table = ?""";
 
     private record Captured(int tableId, TableName name, String stream, String database, long estimate) {}
 
@@ -34,23 +31,12 @@ public record Route(int tableId, TableName source, TableName destination, long e
         List<Route> routes = new ArrayList<>();
         try (DatabaseSession source = pipeline.openSource();
                 DatabaseSession destination = pipeline.openDestination()) {
-            String defaultSchema = destination.text("SELECT coalesce(current_schema(), 'public')");
-            boolean remembers = destination.has("cdc_columns");
+            String defaultSchema = destination.with(pipeline.sinkState().defaultSchema());
             for (Captured table : source.list(CAPTURED, Route::captured, pipeline.source())) {
                 TableName name = table.name();
                 String topic = pipeline.sourceConfig().topic(name);
-                TableName expected = pipeline.sinkConfig()
-                        .tableNameFormat()
-                        .apply(topic, table.database(), name.schema(), name.table(), defaultSchema);
-                List<TableName> written = remembers
-                        ? destination.list(
-                                WRITTEN,
-                                row -> new TableName(row.getString(1), row.getString(2)),
-                                pipeline.sink(),
-                                table.stream(),
-                                name.schema(),
-                                name.table())
-                        : List.of();
+                TableName expected = pipeline.sinkConfig().destinationOf(topic, table.database(), name, defaultSchema);
+                List<TableName> written = destination.with(pipeline.sinkState().destinationsOf(table.stream(), name));
                 // Behind a transform that renames topics, only the sink knows where the rows have gone.
                 if (written.size() == 1 && pipeline.transforms()) {
                     routes.add(new Route(table.tableId(), name, written.get(0), table.estimate()));

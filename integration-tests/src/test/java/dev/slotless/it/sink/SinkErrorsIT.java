@@ -6,7 +6,7 @@ import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestConnector;
 import dev.slotless.it.harness.TestDatabase;
 import dev.slotless.jdbc.Sql;
-import dev.slotless.sink.checkpoint.CheckpointTable;
+import dev.slotless.sink.postgres.Destination;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.Map;
@@ -73,7 +73,7 @@ class SinkErrorsIT extends SinkTestBase {
         Map<String, String> settings = Map.of("connection.username", role.user(), "topics", feed.topic());
         assertThat(sink.validate(settings).get("connection.username")).contains("CREATE on schema public");
 
-        destination.asSuperuser().execute(Sql.resource(CheckpointTable.class, "tables.sql"));
+        destination.asSuperuser().execute(Sql.resource(Destination.class, "tables.sql"));
         String error = sink.validate(settings).get("connection.username");
         assertThat(error).contains("UPDATE ON cdc_checkpoint", "UPDATE ON cdc_generation", "DELETE ON t");
         destination.asSuperuser().execute(error.substring(error.indexOf("GRANT")));

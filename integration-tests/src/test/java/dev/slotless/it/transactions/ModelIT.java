@@ -93,6 +93,6 @@ class ModelIT {
 
     private static String checkpointTables() throws IOException {
         return Files.readString(
-                Checkout.root().resolve("sink-connector/src/main/resources/dev/slotless/sink/checkpoint/tables.sql"));
+                Checkout.root().resolve("sink-connector/src/main/resources/dev/slotless/sink/postgres/tables.sql"));
     }
 }

@@ -13,6 +13,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import dev.slotless.config.Choice;
+import dev.slotless.config.ConfigDefBuilder;
 import dev.slotless.record.NameAdjustment;
 import dev.slotless.source.config.SourceConfig.LargeValues;
 import dev.slotless.source.config.SourceConfig.SnapshotMode;
@@ -20,16 +21,11 @@ import dev.slotless.source.config.SourceConfig.TopicMode;
 import dev.slotless.source.config.SourceConfig.TruncateMode;
 import dev.slotless.value.DecimalMode;
 import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.NonEmptyString;
-import org.apache.kafka.common.config.ConfigDef.Validator;
-import org.jspecify.annotations.Nullable;
 
 /** The settings with their defaults and descriptions, from which the configuration reference is generated. */
 final class SourceConfigDef {
-    private final ConfigDef keys = new ConfigDef();
-    private String group = "";
-    private int order;
+    private final ConfigDefBuilder keys = new ConfigDefBuilder();
 
     private SourceConfigDef() {}
 
@@ -39,111 +35,101 @@ final class SourceConfigDef {
         definition.tables();
         definition.records();
         definition.reading();
-        return definition.keys;
+        return definition.keys.build();
     }
 
     private void connection() {
-        group = "Connection";
-        add(Keys.HOSTNAME, STRING, null, null, HIGH, "The server's host name or address.");
-        add(Keys.PORT, INT, 5432, between(1, 65_535), MEDIUM, "The server's port.");
-        add(Keys.DBNAME, STRING, null, null, HIGH, "The database to capture.");
-        add(Keys.URL, STRING, null, null, MEDIUM, """
+        keys.group("Connection");
+        keys.add(Keys.HOSTNAME, STRING, null, null, HIGH, "The server's host name or address.");
+        keys.add(Keys.PORT, INT, 5432, between(1, 65_535), MEDIUM, "The server's port.");
+        keys.add(Keys.DBNAME, STRING, null, null, HIGH, "The database to capture.");
+        keys.add(Keys.URL, STRING, null, null, MEDIUM, """
                 A JDBC URL in place of host, port and database, for instance one with several hosts.""");
-        add(Keys.USER, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), HIGH, """
+        keys.add(Keys.USER, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), HIGH, """
                 A role that owns the tables and may create a schema, or one with the grants of a DBA's install.""");
-        add(Keys.PASSWORD, PASSWORD, null, null, HIGH, "The role's password.");
-        add(Keys.SSL_PASSWORD, PASSWORD, null, null, LOW, """
+        keys.add(Keys.PASSWORD, PASSWORD, null, null, HIGH, "The role's password.");
+        keys.add(Keys.SSL_PASSWORD, PASSWORD, null, null, LOW, """
                 The password of the TLS client key. Any other `database.<property>` or `driver.<property>` goes to \
                 the JDBC driver too, such as `database.sslmode`.""");
     }
 
     private void tables() {
-        group = "Tables";
-        add(Keys.TABLE_INCLUDE, STRING, "", null, HIGH, """
+        keys.group("Tables");
+        keys.add(Keys.TABLE_INCLUDE, STRING, "", null, HIGH, """
                 Regular expressions, separated by commas, that match a whole `schema.table` in any letter case. A \
                 table that matches later is picked up without a restart. One of the four table and schema lists \
                 must be set.""");
-        add(Keys.TABLE_EXCLUDE, STRING, "", null, MEDIUM, "Tables to leave out, in the same form.");
-        add(Keys.SCHEMA_INCLUDE, STRING, "", null, MEDIUM, "Regular expressions for the schemas to capture.");
-        add(Keys.SCHEMA_EXCLUDE, STRING, "", null, MEDIUM, "Regular expressions for the schemas to leave out.");
-        add(Keys.COLUMN_INCLUDE, STRING, "", null, LOW, """
+        keys.add(Keys.TABLE_EXCLUDE, STRING, "", null, MEDIUM, "Tables to leave out, in the same form.");
+        keys.add(Keys.SCHEMA_INCLUDE, STRING, "", null, MEDIUM, "Regular expressions for the schemas to capture.");
+        keys.add(Keys.SCHEMA_EXCLUDE, STRING, "", null, MEDIUM, "Regular expressions for the schemas to leave out.");
+        keys.add(Keys.COLUMN_INCLUDE, STRING, "", null, LOW, """
                 Regular expressions for `schema.table.column`. If set, no other column is logged.""");
-        add(Keys.COLUMN_EXCLUDE, STRING, "", null, MEDIUM, """
+        keys.add(Keys.COLUMN_EXCLUDE, STRING, "", null, MEDIUM, """
                 Regular expressions for `schema.table.column`. These never enter the event log, even if renamed.""");
-        add(Keys.ROW_FILTERS, STRING, "", null, MEDIUM, """
+        keys.add(Keys.ROW_FILTERS, STRING, "", null, MEDIUM, """
                 `schema.table: condition`, with semicolons between tables. Only rows that meet the SQL condition are \
                 logged; a row that moves in or out is an insert or a delete.""");
-        add(Keys.KEY_COLUMNS, STRING, "", null, MEDIUM, """
+        keys.add(Keys.KEY_COLUMNS, STRING, "", null, MEDIUM, """
                 `table regex:column,column`, with semicolons between tables: the record key, in place of the primary \
                 key. The sink takes it to be unique. With no columns, the table is keyless.""");
-        add(Keys.TRUNCATE_MODE, STRING, "deletes", new Choice<>(TruncateMode.class), LOW, """
+        keys.add(Keys.TRUNCATE_MODE, STRING, "deletes", new Choice<>(TruncateMode.class), LOW, """
                 `deletes` logs TRUNCATE as a delete for each row. `record` logs one `op: t` record, which is faster \
                 but leaves the rows in a compacted topic.""");
-        add(Keys.LARGE_VALUES, STRING, "always", new Choice<>(LargeValues.class), LOW, """
+        keys.add(Keys.LARGE_VALUES, STRING, "always", new Choice<>(LargeValues.class), LOW, """
                 What happens to a value of over 2 kB that an update leaves alone. `always` logs it once, and \
                 publishes it. `changed` does not log it, and publishes Debezium's placeholder, for which Slotless's \
                 sink keeps the old value.""");
-        add(Keys.LOCK_TIMEOUT, INT, SourceConfig.DEFAULT_LOCK_TIMEOUT_MILLIS, between(1, 900), LOW, """
+        keys.add(Keys.LOCK_TIMEOUT, INT, SourceConfig.DEFAULT_LOCK_TIMEOUT_MILLIS, between(1, 900), LOW, """
                 How long to wait for a lock on a table before trying again later. Writers queue behind the wait for \
                 adding triggers, so keep it below their `lock_timeout`.""");
     }
 
     private void records() {
-        group = "Records";
-        add(Keys.TOPIC_PREFIX, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), HIGH, """
+        keys.group("Records");
+        keys.add(Keys.TOPIC_PREFIX, STRING, NO_DEFAULT_VALUE, new NonEmptyString(), HIGH, """
                 Starts every topic's and schema's name: letters, digits, `.`, `_` and `-`.""");
-        add(Keys.TOPIC_MODE, STRING, "table", new Choice<>(TopicMode.class), MEDIUM, """
+        keys.add(Keys.TOPIC_MODE, STRING, "table", new Choice<>(TopicMode.class), MEDIUM, """
                 `table` writes to `<prefix>.<schema>.<table>`, `single` writes all tables to `<prefix>.changes`.""");
-        add(Keys.DECIMAL_MODE, STRING, "precise", new Choice<>(DecimalMode.class), LOW, """
+        keys.add(Keys.DECIMAL_MODE, STRING, "precise", new Choice<>(DecimalMode.class), LOW, """
                 How `numeric` and `money` appear: as Connect decimals, doubles or strings.""");
-        add(Keys.TOMBSTONES, BOOLEAN, true, null, LOW, "Whether a tombstone follows each delete, for compaction.");
-        add(Keys.SKIPPED_OPERATIONS, STRING, "none", null, LOW, """
+        keys.add(Keys.TOMBSTONES, BOOLEAN, true, null, LOW, "Whether a tombstone follows each delete, for compaction.");
+        keys.add(Keys.SKIPPED_OPERATIONS, STRING, "none", null, LOW, """
                 What not to publish: any of `c` (insert), `u` (update), `d` (delete) and `t` (TRUNCATE), or `none`.""");
-        add(Keys.SCHEMA_NAMES, STRING, "none", new Choice<>(NameAdjustment.class), LOW, """
+        keys.add(Keys.SCHEMA_NAMES, STRING, "none", new Choice<>(NameAdjustment.class), LOW, """
                 Makes schema names fit Avro: `avro` puts `_` for other characters, `avro_unicode` puts `_uXXXX`.""");
-        add(Keys.FIELD_NAMES, STRING, "none", new Choice<>(NameAdjustment.class), LOW, """
+        keys.add(Keys.FIELD_NAMES, STRING, "none", new Choice<>(NameAdjustment.class), LOW, """
                 The same for field names. The sink still writes to the columns' own names.""");
-        add(Keys.TRANSACTION_METADATA, BOOLEAN, false, null, LOW, """
+        keys.add(Keys.TRANSACTION_METADATA, BOOLEAN, false, null, LOW, """
                 Whether to publish BEGIN and END records and fill each envelope's `transaction`. The sink needs neither.""");
-        add(Keys.TRANSACTION_TOPIC, STRING, "transaction", new NonEmptyString(), LOW, """
+        keys.add(Keys.TRANSACTION_TOPIC, STRING, "transaction", new NonEmptyString(), LOW, """
                 BEGIN and END records go to `<prefix>.<this>`.""");
-        add(Keys.HEARTBEAT_INTERVAL, LONG, 0L, atLeast(0), LOW, "How often to publish a heartbeat; 0 for never.");
-        add(Keys.HEARTBEAT_PREFIX, STRING, "__debezium-heartbeat", new NonEmptyString(), LOW, """
+        keys.add(Keys.HEARTBEAT_INTERVAL, LONG, 0L, atLeast(0), LOW, "How often to publish a heartbeat; 0 for never.");
+        keys.add(Keys.HEARTBEAT_PREFIX, STRING, "__debezium-heartbeat", new NonEmptyString(), LOW, """
                 Heartbeats go to `<this>.<prefix>`.""");
     }
 
     private void reading() {
-        group = "Reading";
-        add(Keys.SNAPSHOT_MODE, STRING, "initial", new Choice<>(SnapshotMode.class), MEDIUM, """
+        keys.group("Reading");
+        keys.add(Keys.SNAPSHOT_MODE, STRING, "initial", new Choice<>(SnapshotMode.class), MEDIUM, """
                 `initial` publishes each table's rows once, while streaming. `no_data` only streams. `initial_only` \
                 only publishes the rows, and installs no triggers. `when_needed` is `initial`, and where that would stop for a \
                 gap, it empties the tables downstream and publishes them again.""");
-        add(Keys.SNAPSHOT_FETCH_SIZE, INT, 10_240, atLeast(1), LOW, "The rows in one snapshot chunk.");
-        add(Keys.MAX_BATCH_SIZE, INT, 2048, atLeast(1), MEDIUM, "The most events that one query fetches.");
-        add(Keys.MAX_BATCH_BYTES, LONG, 4L << 20, atLeast(1), LOW, """
+        keys.add(Keys.SNAPSHOT_FETCH_SIZE, INT, 10_240, atLeast(1), LOW, "The rows in one snapshot chunk.");
+        keys.add(Keys.MAX_BATCH_SIZE, INT, 2048, atLeast(1), MEDIUM, "The most events that one query fetches.");
+        keys.add(Keys.MAX_BATCH_BYTES, LONG, 4L << 20, atLeast(1), LOW, """
                 A batch also ends with the row that takes it past this size. A task holds about eight batches, read or \
                 awaiting Kafka's answer.""");
-        add(Keys.POLL_INTERVAL, LONG, 100L, atLeast(1), MEDIUM, """
+        keys.add(Keys.POLL_INTERVAL, LONG, 100L, atLeast(1), MEDIUM, """
                 The longest wait between polls. The connector polls at once while there is work, and slows down to \
                 this when idle.""");
-        add(Keys.RETENTION, LONG, 3_600_000L, atLeast(0), MEDIUM, """
+        keys.add(Keys.RETENTION, LONG, 3_600_000L, atLeast(0), MEDIUM, """
                 How long events stay in the log at the least, which is how far the offset can be set back. An event \
                 goes only once every connector has delivered it.""");
-        add(Keys.MAX_RECORD_BYTES, LONG, 0L, atLeast(0), LOW, """
+        keys.add(Keys.MAX_RECORD_BYTES, LONG, 0L, atLeast(0), LOW, """
                 The task stops at a change whose values alone are larger. 0 takes \
                 `producer.override.max.request.size`, or else Kafka's default of 1 MiB.""");
-        add(Keys.LARGE_RECORD_BYTES, INT, 65_536, atLeast(1), LOW, """
+        keys.add(Keys.LARGE_RECORD_BYTES, INT, 65_536, atLeast(1), LOW, """
                 Nothing follows a record of about this size until Kafka has acknowledged it, since a broker that \
                 rejects one record takes those behind it. Keep it under an eighth of `max.message.bytes`.""");
-    }
-
-    private void add(
-            String key,
-            ConfigDef.Type type,
-            @Nullable Object fallback,
-            @Nullable Validator validator,
-            Importance importance,
-            String description) {
-        keys.define(key, type, fallback, validator, importance, description, group, ++order, ConfigDef.Width.NONE, key);
     }
 }

@@ -1,0 +1,191 @@
+package dev.slotless.sink;
+
+import dev.slotless.jdbc.Ticker;
+import dev.slotless.sink.decode.Change;
+import dev.slotless.sink.decode.Change.Origin;
+import dev.slotless.sink.decode.Decoder;
+import dev.slotless.sink.plan.ChangeWriter;
+import dev.slotless.sink.plan.CommitBuffer;
+import dev.slotless.sink.plan.CommitBuffer.Segment;
+import dev.slotless.sink.plan.WriteRejectedException;
+import dev.slotless.sink.postgres.Destination;
+import dev.slotless.sink.postgres.DestinationException;
+import dev.slotless.sink.progress.Assignment;
+import dev.slotless.sink.progress.Checkpoint;
+import dev.slotless.sink.progress.ProgressTracker;
+import dev.slotless.sink.schema.Binding;
+import dev.slotless.sink.schema.PreparationNeededException;
+import dev.slotless.sink.schema.SchemaFitter;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way from records to a commit, in both apply modes. Each transaction starts from the checkpoints as the destination
+ * holds them, so any call may be repeated after any failure.
+ *
+ * <p>With {@code apply.mode=transactions} the destination's transaction can stay open across batches. The records of
+ * the earlier ones are not kept, so after a rollback the partition is read again from its checkpoint.
+ */
+final class BatchApplier {
+    private final Assignment assignment;
+    private final Destination destination;
+    private final ProgressTracker progress;
+    private final Runnable onCommit;
+    private final boolean wholeTransactions;
+    private final Decoder decoder;
+    private final SchemaFitter schema;
+    private final ChangeWriter writer;
+    private CommitBuffer buffer;
+    /** The checkpoints that the open transaction has locked; null without one. */
+    private @Nullable Map<TopicPartition, Checkpoint> locked;
+    /** Whether a failure has sent the consumer back, and nothing has been committed since. */
+    private boolean rereading;
+
+    BatchApplier(
+            SinkConfig config,
+            Assignment assignment,
+            Destination destination,
+            ProgressTracker progress,
+            LongAdder healedRows,
+            Runnable onCommit) {
+        this.assignment = assignment;
+        this.destination = destination;
+        this.progress = progress;
+        this.onCommit = onCommit;
+        wholeTransactions = config.wholeTransactions();
+        decoder = config.decoder();
+        schema = new SchemaFitter(
+                destination.catalog(), config.schemaEvolution(), config.schemalessValues(), config.keepsNulls());
+        writer = new ChangeWriter(
+                destination.rows(), config.writeOptions(), progress::hasOnePartition, healedRows, Ticker.SYSTEM);
+        buffer = CommitBuffer.create(wholeTransactions);
+    }
+
+    /** An empty batch means that the topic is quiet, and that no window's end is worth waiting for. */
+    void apply(List<SinkRecord> batch) {
+        boolean repeatable = isSettled();
+        try {
+            for (SinkRecord record : batch) {
+                Origin origin = Origin.of(record);
+                if (assignment.awaits(origin)) {
+                    buffer.add(
+                            origin,
+                            decoder.decode(record, destination.defaultSchema()),
+                            assignment.mayBeCompacted(origin.partition()));
+                }
+            }
+            buffer.take(batch.isEmpty()).ifPresent(this::writeWithRetries);
+        } catch (RuntimeException e) {
+            rollBack(e);
+            schema.endAttempts();
+            buffer = CommitBuffer.create(wholeTransactions);
+            if (!repeatable) {
+                assignment.rewind();
+                rereading = true;
+            }
+            throw e;
+        }
+    }
+
+    /** A batch from top to bottom: lock, skip replays, fit the schema, plan, write, checkpoint, commit. */
+    private void write(Segment segment) {
+        if (locked == null) {
+            destination.begin();
+            locked = progress.lock(segment.nextOffsets().keySet());
+            writer.begin();
+        }
+        Map<TopicPartition, Checkpoint> checkpoints = locked;
+        if (checkpoints.isEmpty()) {
+            // They went back, as after a restore, and their partitions are claimed anew.
+            rewind();
+            return;
+        }
+        List<Change> unseen = progress.skipReplays(checkpoints, segment.changes(), segment.nextOffsets());
+        checkpoints.values().stream().findFirst().orElseThrow().countReplays(segment.replays());
+
+        if (schema.mayAlterTables()) {
+            writer.prepareForDdl();
+        }
+        SchemaFitter.Resolved resolved = schema.resolve(unseen);
+        List<Change> changes = progress.skipTruncated(resolved.changes(), resolved.oids());
+        List<Binding> bindings = schema.bind(changes, resolved.tables());
+
+        writer.plan(changes, bindings);
+        if (writer.write(segment)) {
+            progress.save(checkpoints);
+            destination.commit();
+            committed(checkpoints);
+        }
+    }
+
+    /** Each retry holds one more lock, has committed one more DDL step or checks more, so the loop ends. */
+    private void writeWithRetries(Segment segment) {
+        boolean beginsTransaction = locked == null;
+        do {
+            try {
+                write(segment);
+                return;
+            } catch (ChangeWriter.RestartException e) {
+                rollBack(e);
+            } catch (PreparationNeededException e) {
+                rollBack(e);
+                destination.run(schema::prepare);
+            } catch (WriteRejectedException e) {
+                rollBack(e);
+                if (!(e.mayBeAboutValues() && schema.inspectValues())
+                        && !destination.transact(() -> writer.relax(e, segment))) {
+                    throw e;
+                }
+            } catch (DestinationException e) {
+                // The statement may have counted on a table that has been dropped since.
+                if (e.isTransient() || !schema.inspectValues()) {
+                    throw e;
+                }
+                rollBack(e);
+            }
+        } while (beginsTransaction);
+        rewind();
+    }
+
+    private void committed(Map<TopicPartition, Checkpoint> checkpoints) {
+        locked = null;
+        rereading = false;
+        assignment.committed(checkpoints);
+        writer.committed();
+        schema.endAttempts();
+        onCommit.run();
+    }
+
+    /** Whether it holds nothing that is not committed. */
+    boolean isSettled() {
+        return locked == null && buffer.isEmpty();
+    }
+
+    /** Whether all that it was ever given is committed. */
+    boolean isCaughtUp() {
+        return isSettled() && !rereading;
+    }
+
+    /** Gives up what is not committed, which the consumer then brings again. */
+    void abandon() {
+        if (!isSettled()) {
+            rewind();
+        }
+    }
+
+    private void rewind() {
+        rollBack(null);
+        buffer = CommitBuffer.create(wholeTransactions);
+        assignment.rewind();
+    }
+
+    private void rollBack(@Nullable RuntimeException cause) {
+        destination.rollBack(cause);
+        schema.forgetBindings();
+        locked = null;
+    }
+}

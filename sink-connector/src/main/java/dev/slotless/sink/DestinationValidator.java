@@ -1,0 +1,49 @@
+package dev.slotless.sink;
+
+import dev.slotless.config.BadSettingException;
+import dev.slotless.jdbc.Database;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.postgres.SinkState;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Tries a configuration against its database, and changes nothing there. */
+final class DestinationValidator {
+    private DestinationValidator() {}
+
+    /** Throws {@link BadSettingException} for the key at fault. */
+    static void check(SinkConfig config) {
+        Database database = config.database();
+        try (Connection connection = database.connect()) {
+            new SinkState(config.connectorName())
+                    .missingPrivileges(defaultSchema -> expectedTables(config, defaultSchema))
+                    .run(connection)
+                    .ifPresent(problem -> {
+                        throw new BadSettingException(SinkConfig.USERNAME, problem);
+                    });
+        } catch (SQLException e) {
+            String key = switch (Database.LoginSetting.atFault(e)) {
+                case ADDRESS, DATABASE -> SinkConfig.URL;
+                case USER -> SinkConfig.USERNAME;
+                case PASSWORD -> SinkConfig.PASSWORD;
+            };
+            throw new BadSettingException(key, "Cannot use " + database + ": " + Failure.describe(e));
+        }
+    }
+
+    /** Only records name their tables for certain, but a topic called {@code prefix.schema.table} gives one away. */
+    private static List<TableName> expectedTables(SinkConfig config, String defaultSchema) {
+        List<TableName> tables = new ArrayList<>();
+        for (String topic : config.untransformedTopics()) {
+            String[] parts = topic.split("\\.", -1);
+            if (parts.length >= 3) {
+                TableName source = new TableName(parts[parts.length - 2], parts[parts.length - 1]);
+                tables.add(config.destinationOf(topic, parts[1], source, defaultSchema));
+            }
+        }
+        return tables;
+    }
+}

@@ -1,0 +1,161 @@
+package dev.slotless.sink.decode;
+
+import dev.slotless.jdbc.TableName;
+import dev.slotless.record.ChangeRecord;
+import dev.slotless.record.ChangeRecord.Image;
+import dev.slotless.record.Envelope;
+import dev.slotless.record.Mark;
+import dev.slotless.record.Operation;
+import dev.slotless.value.ColumnText;
+import dev.slotless.value.PgText;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/** A decoded record, and the table that it goes to. */
+public record Change(SinkRecord record, ChangeRecord event, TableName destination) {
+    /** Where a record was read, whatever a transform has done to its topic since. */
+    public record Origin(TopicPartition partition, long offset) {
+        public static Origin of(SinkRecord record) {
+            return new Origin(partitionOf(record), record.originalKafkaOffset());
+        }
+    }
+
+    public static TopicPartition partitionOf(SinkRecord record) {
+        return new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
+    }
+
+    public Origin origin() {
+        return Origin.of(record);
+    }
+
+    public Operation operation() {
+        return event.operation();
+    }
+
+    public boolean isTruncate() {
+        return operation() == Operation.TRUNCATE;
+    }
+
+    public boolean has(Mark mark) {
+        return event.marks().contains(mark);
+    }
+
+    /** Whether it is the delete of a key change, which its create follows. */
+    public boolean beginsKeyChange() {
+        return operation() == Operation.DELETE && has(Mark.KEY_CHANGE);
+    }
+
+    /** Any envelope that Slotless did not write counts as Debezium's. */
+    public boolean isFromDebezium() {
+        return event.sequence() == null;
+    }
+
+    public boolean isFromPostgres() {
+        return "postgresql".equals(field(field(record.value(), Envelope.SOURCE), Envelope.Source.CONNECTOR));
+    }
+
+    private static @Nullable Object field(@Nullable Object object, String name) {
+        if (object instanceof Struct struct) {
+            return struct.schema().field(name) == null ? null : struct.get(name);
+        }
+        return object instanceof Map<?, ?> map ? map.get(name) : null;
+    }
+
+    /** The row that it is about: the old one of a delete, and otherwise the new one. */
+    public Image image() {
+        return operation() == Operation.DELETE ? before() : require(event.after(), Envelope.AFTER);
+    }
+
+    public Image before() {
+        return require(event.before(), Envelope.BEFORE);
+    }
+
+    private Image require(@Nullable Image image, String name) {
+        if (image == null) {
+            throw bad("Its '" + name + "' is null. Send whole change envelopes, with their rows. In PostgreSQL's"
+                    + " log, a table without a key has old rows only with REPLICA IDENTITY FULL");
+        }
+        return image;
+    }
+
+    /**
+     * A field's value as PostgreSQL's input text.
+     *
+     * @param columnType what the text is for; null where the field's schema alone decides, as in Slotless's records
+     */
+    public @Nullable String text(Image image, Field field, @Nullable String columnType) {
+        String exact = image.exact().get(field.name());
+        Object value = image.value(field);
+        if (exact != null || value == null) {
+            return exact;
+        }
+        try {
+            return columnType == null
+                    ? PgText.of(field.schema(), value)
+                    : ColumnText.of(field.schema(), value, columnType);
+        } catch (DataException e) {
+            throw bad("Its field '" + field.name() + "' cannot be read: " + e.getMessage()
+                    + ". Convert or drop the field with a transform");
+        }
+    }
+
+    /** For one half of Debezium's key change, the values of the other half's key, if its header holds them exactly. */
+    public @Nullable List<Object> otherKey() {
+        return KeyChangeHeader.otherKey(this);
+    }
+
+    /** The truncate that this change's generation implies. */
+    public Change asTruncate() {
+        return with(Operation.TRUNCATE, null, null, null, event.marks());
+    }
+
+    /** The same change, expecting no more of its row than one that is made during a snapshot. */
+    public Change asUpsert() {
+        Set<Mark> marks = EnumSet.of(Mark.LOADING);
+        marks.addAll(event.marks());
+        // Its new key may be taken already, so a key change is a delete and a create.
+        marks.remove(Mark.KEY_CHANGE);
+        return with(operation(), event.key(), event.before(), event.after(), marks);
+    }
+
+    private Change with(
+            Operation operation, @Nullable Struct key, @Nullable Image before, @Nullable Image after, Set<Mark> marks) {
+        ChangeRecord other = new ChangeRecord(
+                operation,
+                key,
+                before,
+                after,
+                event.database(),
+                event.schema(),
+                event.table(),
+                event.timestamp(),
+                event.sequence(),
+                marks,
+                event.generation());
+        return new Change(record, other, destination);
+    }
+
+    /** For a fault that the records behind it would meet too, such as a missing table. */
+    public RecordRefusedException refused(String reason) {
+        return new RecordRefusedException(origin(), destination, reason, false);
+    }
+
+    /** For a fault in its own content, for which it may be dead-lettered. */
+    public RecordRefusedException bad(String reason) {
+        return new RecordRefusedException(origin(), destination, reason, true);
+    }
+
+    /** A record's own text would show its values. */
+    @Override
+    public String toString() {
+        return event + " for " + destination;
+    }
+}

@@ -1,0 +1,70 @@
+package dev.slotless.sink.decode;
+
+import dev.slotless.jdbc.TableName;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** A pattern for destination tables' names. It is split before it is filled in, so a dot in a name stays in the name. */
+final class TableNameFormat {
+    private static final String SCHEMA = "${schema}";
+    private static final String DATABASE = "${db}";
+    private static final String TABLE = "${table}";
+    private static final String TOPIC = "${topic}";
+
+    /** Matches before and after each placeholder. */
+    private static final Pattern EDGES = Pattern.compile("(?=\\$\\{)|(?<=\\$\\{\\w{1,6}})");
+
+    private final List<String> schemaParts;
+    private final List<String> tableParts;
+
+    /** Throws {@link IllegalArgumentException} with the expected form. */
+    TableNameFormat(String format) {
+        // Debezium's sink writes ${source.table} for ${table}.
+        String[] names = format.strip()
+                .replaceAll("\\$\\{source\\.(?=(db|schema|table)})", "\\${")
+                .split("\\.", -1);
+        if (names.length > 2) {
+            throw malformed();
+        }
+        schemaParts = names.length == 2 ? parts(names[0]) : List.of();
+        tableParts = parts(names[names.length - 1]);
+    }
+
+    private static List<String> parts(String name) {
+        List<String> parts = EDGES.splitAsStream(name.strip()).toList();
+        for (String part : parts) {
+            if (part.isEmpty()
+                    || (part.contains("${")
+                            && !List.of(DATABASE, SCHEMA, TABLE, TOPIC).contains(part))) {
+                throw malformed();
+            }
+        }
+        return parts;
+    }
+
+    private static IllegalArgumentException malformed() {
+        return new IllegalArgumentException("Write table or schema.table, in which " + DATABASE + ", " + SCHEMA + ", "
+                + TABLE + " and " + TOPIC + " may stand");
+    }
+
+    TableName apply(String topic, String database, String schema, String table, String defaultSchema) {
+        return new TableName(
+                schemaParts.isEmpty() ? defaultSchema : fill(schemaParts, topic, database, schema, table),
+                fill(tableParts, topic, database, schema, table));
+    }
+
+    private static String fill(List<String> parts, String topic, String database, String schema, String table) {
+        StringBuilder name = new StringBuilder();
+        for (String part : parts) {
+            name.append(
+                    switch (part) {
+                        case DATABASE -> database;
+                        case SCHEMA -> schema;
+                        case TABLE -> table;
+                        case TOPIC -> topic.replace('.', '_');
+                        default -> part;
+                    });
+        }
+        return name.toString();
+    }
+}

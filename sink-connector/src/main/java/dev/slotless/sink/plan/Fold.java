@@ -1,0 +1,144 @@
+package dev.slotless.sink.plan;
+
+import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.plan.RowChange.Kind;
+import dev.slotless.sink.schema.Binding;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What consecutive changes of one table come to. A statement may touch a row only once, so not every change can join. */
+final class Fold {
+    private final RowChange first;
+    private final Map<Object, RowChange> net = new LinkedHashMap<>();
+
+    /** The keys that rows have moved from, or without a key the rows that were written. */
+    private final Set<List<@Nullable String>> closed = new HashSet<>();
+
+    private int contradictions;
+
+    private Fold(RowChange first) {
+        this.first = first;
+    }
+
+    /**
+     * Folds changes into rounds. A round's folds are written together, and only when the round before it has been.
+     * Tables that foreign keys link stay in step, and any other gets ahead by itself.
+     */
+    static List<List<Fold>> inRounds(List<RowChange> changes) {
+        List<List<Fold>> rounds = new ArrayList<>();
+        Map<TableName, Fold> open = new LinkedHashMap<>();
+        for (RowChange change : changes) {
+            Fold fold = change.kind() == Kind.TRUNCATE ? null : open.get(change.table());
+            if (fold == null || !fold.add(change)) {
+                if (fold != null && fold.isLinked()) {
+                    endRound(open, rounds);
+                } else if (fold != null) {
+                    rounds.add(List.of(fold));
+                }
+                // A truncate outdates what was folded before it.
+                open.remove(change.table());
+                open.put(change.table(), startingWith(change));
+            }
+            if (change.barrier()) {
+                endRound(open, rounds);
+            }
+        }
+        endRound(open, rounds);
+        return rounds;
+    }
+
+    private static void endRound(Map<TableName, Fold> open, List<List<Fold>> rounds) {
+        if (!open.isEmpty()) {
+            rounds.add(List.copyOf(open.values()));
+            open.clear();
+        }
+    }
+
+    private static Fold startingWith(RowChange change) {
+        Fold fold = new Fold(change);
+        var unused = fold.add(change);
+        return fold;
+    }
+
+    Binding binding() {
+        return first.binding();
+    }
+
+    ReferentialActions actions() {
+        return first.actions();
+    }
+
+    boolean isTruncate() {
+        return first.kind() == Kind.TRUNCATE;
+    }
+
+    boolean isLinked() {
+        return !binding().table().references().isEmpty();
+    }
+
+    /** One for each row, which expects what that row's first change did. */
+    Collection<RowChange> changes() {
+        return net.values();
+    }
+
+    List<RowChange> changes(Kind kind) {
+        return changes().stream().filter(change -> change.kind() == kind).toList();
+    }
+
+    /** How many changes would not have found their row as the change before them left it. */
+    int contradictions() {
+        return contradictions;
+    }
+
+    /** False for a change that has to wait for the next round. */
+    private boolean add(RowChange change) {
+        if (isTruncate() || !change.binding().equals(binding())) {
+            return false;
+        }
+        return binding().isKeyed() ? addKeyed(change) : addKeyless(change);
+    }
+
+    /** Equal rows are legal, so every change counts. */
+    private boolean addKeyless(RowChange change) {
+        if (closed.contains(change.before())) {
+            return false;
+        }
+        if (!change.removes()) {
+            closed.add(change.after());
+        }
+        net.put(net.size(), change);
+        return true;
+    }
+
+    private boolean addKeyed(RowChange change) {
+        List<@Nullable String> key = change.identity(change.sought());
+        RowChange earlier = net.get(key);
+        if ((!closed.isEmpty() && closed.contains(key)) || (earlier != null && !canFollow(earlier, change))) {
+            return false;
+        }
+        if (change.kind() == Kind.MOVE) {
+            List<@Nullable String> target = change.identity(change.after());
+            if (closed.contains(target) || net.containsKey(target)) {
+                return false;
+            }
+            net.remove(key);
+            closed.add(key);
+            key = target;
+        }
+        if (earlier != null && !change.expects().allows(earlier.removes() ? 0 : 1)) {
+            contradictions++;
+        }
+        net.put(key, earlier == null ? change : earlier.followedBy(change));
+        return true;
+    }
+
+    private static boolean canFollow(RowChange earlier, RowChange later) {
+        return earlier.kind() == Kind.MOVE ? later.kind() == Kind.PUT : !(earlier.removes() && later.isPartial());
+    }
+}

@@ -1,0 +1,92 @@
+package dev.slotless.sink.plan;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.slotless.jdbc.Deadline;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.jdbc.Ticker;
+import dev.slotless.sink.plan.RowStore.Cause;
+import dev.slotless.sink.plan.RowStore.Rejection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Folds changes, and writes all of them or none. */
+final class FoldWriter {
+    /** Where optimistic writes have failed the next are likely to, and each failure is wasted work. */
+    private static final Duration OPTIMISTIC_BACKOFF = Duration.ofSeconds(10);
+
+    private final RowStore store;
+    private final boolean strict;
+    private final HealedRows healed;
+    private final Ticker ticker;
+    private Deadline optimisticAgain;
+
+    /** A strict writer rejects a change that does not find its row as the source had it. Any other heals the row. */
+    FoldWriter(RowStore store, boolean strict, HealedRows healed, Ticker ticker) {
+        this.store = store;
+        this.strict = strict;
+        this.healed = healed;
+        this.ticker = ticker;
+        optimisticAgain = ticker.in(Duration.ZERO);
+    }
+
+    /** Without a {@code savepoint}, the transaction must be rolled back after a rejection. */
+    Optional<Rejection> write(List<RowChange> changes, boolean savepoint) {
+        List<List<Fold>> rounds = Fold.inRounds(changes);
+        Set<Fold> optimistic = optimisticAgain.passed()
+                ? rounds.stream()
+                        .flatMap(List::stream)
+                        .filter(KeyedWrites::allowsOptimistic)
+                        .collect(toSet())
+                : Set.of();
+        boolean divisible = changes.size() > 1;
+        Optional<Rejection> rejection = store.attempt(() -> write(rounds, optimistic, divisible), savepoint);
+        if (rejection.isEmpty() || optimistic.isEmpty()) {
+            return rejection;
+        }
+        optimisticAgain = ticker.in(OPTIMISTIC_BACKOFF);
+        return savepoint ? store.attempt(() -> write(rounds, Set.of(), divisible), true) : rejection;
+    }
+
+    private Optional<Rejection> write(List<List<Fold>> rounds, Set<Fold> optimistic, boolean divisible) {
+        List<Map<TableName, Integer>> mismatches = new ArrayList<>();
+        for (List<Fold> round : rounds) {
+            WritePlan plan = new WritePlan(divisible);
+            plan(round, optimistic, plan);
+            if (plan.lacksRow()) {
+                return Rejection.of(Cause.MISSING_ROW);
+            }
+            if ((strict && !plan.mismatches().isEmpty())
+                    || !plan.accepts(store.write(plan.writes(), needsOneStatement(round)))) {
+                return Rejection.of(Cause.MISMATCH);
+            }
+            mismatches.add(plan.mismatches());
+        }
+        mismatches.forEach(byTable -> byTable.forEach(healed::add));
+        return Optional.empty();
+    }
+
+    private void plan(List<Fold> round, Set<Fold> optimistic, WritePlan plan) {
+        for (Fold fold : round) {
+            if (fold.isTruncate()) {
+                plan.add(Write.deleteAll(fold.binding()));
+            } else if (!fold.binding().isKeyed()) {
+                KeylessWrites.plan(fold, store, plan);
+            } else if (optimistic.contains(fold)) {
+                KeyedWrites.planOptimistic(fold, plan);
+            } else {
+                KeyedWrites.planChecked(fold, store, plan);
+            }
+        }
+    }
+
+    /** PostgreSQL allows no table with rules in such a statement. */
+    private static boolean needsOneStatement(List<Fold> round) {
+        return round.stream().anyMatch(Fold::isLinked)
+                && round.stream().noneMatch(fold -> fold.binding().table().hasRules());
+    }
+}

@@ -1,0 +1,159 @@
+package dev.slotless.sink.plan;
+
+import dev.slotless.sink.plan.RowChange.Expectation;
+import dev.slotless.sink.plan.RowChange.Kind;
+import dev.slotless.sink.plan.RowStore.RowId;
+import dev.slotless.sink.schema.Binding;
+import dev.slotless.sink.schema.Table.Column;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans the writes for a table with a key. Deletes go first: they free unique values, and keys that differ in text
+ * alone, such as 1.0 and 1.00.
+ */
+final class KeyedWrites {
+    /** Fewer rows of a snapshot are upserted, since an insert would save little and may fail. */
+    private static final int FEWEST_SNAPSHOT_ROWS_TO_INSERT = 100;
+
+    private KeyedWrites() {}
+
+    /** Only a unique index makes a count of rows conclusive, and a rule or a foreign key's action would blur it. */
+    static boolean allowsOptimistic(Fold fold) {
+        Binding binding = fold.binding();
+        if (!binding.isKeyed()
+                || fold.contradictions() > 0
+                || !fold.actions().isEmpty()
+                || binding.table().hasRules()
+                || !binding.hasArbiter()
+                || !binding.identities().isEmpty()) {
+            return false;
+        }
+        List<Integer> updatable = binding.updatable();
+        for (RowChange change : fold.changes()) {
+            boolean updates =
+                    change.kind() == Kind.PUT && (change.expects() == Expectation.ONE_ROW || change.isPartial());
+            if (change.kind() == Kind.MOVE
+                    || hasAt(change.sought(), binding.key(), Objects::isNull)
+                    || (change.isPartial() && change.expects() != Expectation.ONE_ROW)
+                    || (updates && !hasAt(change.after(), updatable, text -> !RowChange.UNCHANGED.equals(text)))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean hasAt(List<@Nullable String> row, List<Integer> places, Predicate<@Nullable String> test) {
+        for (int place : places) {
+            if (test.test(row.get(place))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * Does just what the source did, without looking first, which is about half the work of {@link #planChecked}. If the
+     * table is not as the source's was, the key's index or the number of rows tells, and the plan fails.
+     */
+    static void planOptimistic(Fold fold, WritePlan plan) {
+        Binding binding = fold.binding();
+        Map<Expectation, List<RowChange>> deletes = new EnumMap<>(Expectation.class);
+        Map<Expectation, List<RowChange>> puts = new EnumMap<>(Expectation.class);
+        boolean chunk = fold.changes().size() >= FEWEST_SNAPSHOT_ROWS_TO_INSERT
+                && fold.changes().stream().allMatch(change -> change.expects() == Expectation.SNAPSHOT);
+        for (RowChange change : fold.changes()) {
+            Expectation expects = change.expects().isCertain()
+                    ? change.expects()
+                    : chunk && !change.removes() ? Expectation.NO_ROW : Expectation.ANYTHING;
+            (change.removes() ? deletes : puts)
+                    .computeIfAbsent(expects, absent -> new ArrayList<>())
+                    .add(change);
+        }
+        deletes.forEach((expects, changes) -> {
+            Write delete = Write.delete(binding, changes);
+            switch (expects) {
+                case ONE_ROW -> plan.add(delete, changes.size());
+                // These rows came and went within the batch.
+                case NO_ROW -> plan.add(delete, 0);
+                default -> plan.add(delete);
+            }
+        });
+        puts.forEach((expects, changes) -> {
+            switch (expects) {
+                case ONE_ROW -> Write.updates(binding, changes).forEach(update -> plan.add(update, update.size()));
+                case NO_ROW -> plan.add(Write.of(Write.Type.INSERT, binding, changes));
+                default -> plan.add(Write.of(Write.Type.UPSERT, binding, changes));
+            }
+        });
+    }
+
+    /** Looks the rows up, and upserts, so that a table that is not as the source's was is healed. */
+    static void planChecked(Fold fold, RowStore store, WritePlan plan) {
+        Binding binding = fold.binding();
+        checkExpectations(fold, store, plan);
+        List<RowChange> deletes = new ArrayList<>(fold.changes(Kind.DELETE));
+        List<RowChange> upserts = new ArrayList<>();
+        List<RowChange> partial = new ArrayList<>();
+        fold.changes(Kind.PUT).forEach(change -> (change.isPartial() ? partial : upserts).add(change));
+        Write moves = planMoves(fold, store, deletes, upserts);
+
+        plan.add(Write.delete(binding, deletes));
+        plan.add(moves);
+        Write.updates(binding, partial).forEach(plan::add);
+        plan.add(Write.of(Write.Type.UPSERT, binding, upserts));
+    }
+
+    private static void checkExpectations(Fold fold, RowStore store, WritePlan plan) {
+        // Where a foreign key's action writes, only a partial row's absence matters.
+        boolean counts = !fold.actions().writeToTable();
+        List<RowChange> checked = fold.changes().stream()
+                .filter(change -> change.expects().isCertain() && (counts || change.isPartial()))
+                .toList();
+        int[] found = store.count(
+                fold.binding(), checked.stream().map(RowChange::sought).toList());
+        int mismatches = fold.contradictions();
+        for (int i = 0; i < found.length; i++) {
+            if (found[i] == 0 && checked.get(i).isPartial()) {
+                plan.addMissingRow();
+            } else if (!checked.get(i).expects().allows(found[i])) {
+                mismatches++;
+            }
+        }
+        plan.addMismatches(fold, mismatches);
+    }
+
+    /** A row is moved if it is still at its old key and no other has the new one. Any other is deleted and upserted. */
+    private static Write planMoves(Fold fold, RowStore store, List<RowChange> deletes, List<RowChange> upserts) {
+        Binding binding = fold.binding();
+        List<RowChange> moves = fold.changes(Kind.MOVE);
+        Map<Integer, RowId> from =
+                store.locate(binding, moves.stream().map(RowChange::before).toList());
+        Map<Integer, RowId> to =
+                store.locate(binding, moves.stream().map(RowChange::after).toList());
+        boolean keyIsUpdatable = binding.key().stream().map(binding::column).noneMatch(Column::alwaysIdentity);
+        boolean cascadeMovesKey = binding.keyNames().stream().anyMatch(fold.actions()::writeTo);
+        List<RowChange> moved = new ArrayList<>();
+        List<RowId> targets = new ArrayList<>();
+        for (int i = 0; i < moves.size(); i++) {
+            RowId row = from.get(i);
+            boolean movable = row != null && row.equals(to.getOrDefault(i, row));
+            if (row != null && movable && keyIsUpdatable) {
+                moved.add(moves.get(i));
+                targets.add(row);
+                continue;
+            }
+            upserts.add(moves.get(i));
+            // Where a cascade has moved the row, it may also have moved another to the old key.
+            if (movable || !cascadeMovesKey) {
+                deletes.add(moves.get(i));
+            }
+        }
+        return Write.updateAt(binding, moved, targets);
+    }
+}

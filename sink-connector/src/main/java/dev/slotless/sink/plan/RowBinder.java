@@ -1,0 +1,179 @@
+package dev.slotless.sink.plan;
+
+import dev.slotless.record.ChangeRecord.Image;
+import dev.slotless.record.Mark;
+import dev.slotless.record.Operation;
+import dev.slotless.sink.decode.Change;
+import dev.slotless.sink.plan.RowChange.Expectation;
+import dev.slotless.sink.plan.RowChange.Kind;
+import dev.slotless.sink.schema.Binding;
+import dev.slotless.sink.schema.Table.Column;
+import dev.slotless.sink.schema.Table.ForeignKey;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.connect.data.Field;
+import org.jspecify.annotations.Nullable;
+
+/** Turns changes into {@link RowChange}s. */
+final class RowBinder {
+    private final boolean ordered;
+    private final DebeziumPlaceholders placeholders;
+    private final ConstraintWarnings warnings;
+
+    /** Only {@code ordered} changes show what a foreign key's action has done, or have a key change in one segment. */
+    RowBinder(boolean ordered, DebeziumPlaceholders placeholders) {
+        this.ordered = ordered;
+        this.placeholders = placeholders;
+        warnings = new ConstraintWarnings(ordered);
+    }
+
+    /** Keeps the order, and leaves out the truncates of tables that do not exist. */
+    List<RowChange> bind(List<Change> changes, List<Binding> bindings) {
+        IdentityHashMap<Binding, ReferentialActions> actions = new IdentityHashMap<>();
+        List<RowChange> rows = new ArrayList<>(changes.size());
+        for (int i = 0; i < changes.size(); i++) {
+            Change change = changes.get(i);
+            Binding binding = bindings.get(i);
+            ReferentialActions own = actions.computeIfAbsent(binding, this::inspect);
+            rows.add(change.isTruncate() ? truncate(change, binding, own) : row(change, binding, own));
+        }
+        if (ordered) {
+            rows = joinKeyChanges(changes, rows);
+        } else if (changes.stream().anyMatch(Change::isFromDebezium)) {
+            rows = placeholders.resolve(changes, rows);
+        }
+        rows.removeIf(row -> !row.binding().table().exists());
+        return rows;
+    }
+
+    private ReferentialActions inspect(Binding binding) {
+        warnings.check(binding);
+        return ordered ? ReferentialActions.of(binding.table()) : ReferentialActions.NONE;
+    }
+
+    /** The snapshot that follows brings this table's rows back, but not those of its children. */
+    private RowChange truncate(Change change, Binding binding, ReferentialActions actions) {
+        Optional<ForeignKey> cascading = ReferentialActions.of(binding.table()).cascadingDelete();
+        if (change.has(Mark.LOADING) && cascading.isPresent()) {
+            throw WriteRejectedException.ofReload(change, cascading.get(), ordered);
+        }
+        return new RowChange(
+                change.origin(), Kind.TRUNCATE, Expectation.ANYTHING, binding, actions, List.of(), List.of(), false);
+    }
+
+    private RowChange row(Change change, Binding binding, ReferentialActions actions) {
+        Image image = change.image();
+        Kind kind = Kind.PUT;
+        List<@Nullable String> before = List.of();
+        List<@Nullable String> after = List.of();
+        if (change.operation() == Operation.DELETE) {
+            kind = Kind.DELETE;
+            before = texts(change, image, binding, binding.key());
+        } else {
+            after = texts(change, image, binding, List.of());
+            requireKeyForUnchanged(change, binding, after);
+            if (change.operation() == Operation.UPDATE && !binding.isKeyed()) {
+                kind = Kind.MOVE;
+                before = texts(change, oldRow(change, image), binding, List.of());
+            }
+        }
+        boolean barrier = actions.writeToChildren()
+                && givesUp(change, binding, after, actions.referencedBeside(binding.keyNames()));
+        return new RowChange(
+                change.origin(), kind, expectation(change, after), binding, actions, before, after, barrier);
+    }
+
+    private static Expectation expectation(Change change, List<@Nullable String> after) {
+        if (change.operation() == Operation.READ) {
+            return Expectation.SNAPSHOT;
+        }
+        // A partial row needs its stored values, unless it is this very row that the snapshot has yet to bring.
+        if (change.has(Mark.LOADING) || change.has(Mark.ROW_OWED)) {
+            return after.contains(RowChange.UNCHANGED) && !change.has(Mark.ROW_OWED)
+                    ? Expectation.ONE_ROW
+                    : Expectation.ANYTHING;
+        }
+        return change.operation() == Operation.CREATE ? Expectation.NO_ROW : Expectation.ONE_ROW;
+    }
+
+    private static void requireKeyForUnchanged(Change change, Binding binding, List<@Nullable String> row) {
+        boolean lacksKey = binding.isKeyed()
+                ? row.contains(RowChange.UNCHANGED) && binding.keyOf(row).contains(RowChange.UNCHANGED)
+                : !change.image().omitted().isEmpty();
+        if (lacksKey) {
+            throw change.bad("It omits an unchanged value, and has no key to find the stored one by. Remove the"
+                    + " transform that changes its key");
+        }
+    }
+
+    private static Image oldRow(Change change, Image after) {
+        Image before = change.before();
+        if (!before.fields().schema().fields().equals(after.fields().schema().fields())) {
+            throw change.refused("Its old and new row have different fields. Remove the transform that changes one");
+        }
+        return before;
+    }
+
+    /** The texts at the given places and null elsewhere, or all of them if no place is given. */
+    private List<@Nullable String> texts(Change change, Image image, Binding binding, List<Integer> places) {
+        @Nullable String[] texts = new String[binding.fields().size()];
+        for (int place = 0; place < texts.length; place++) {
+            if (places.isEmpty() || places.contains(place)) {
+                texts[place] = text(change, image, binding.fields().get(place), binding.column(place));
+            }
+        }
+        return Arrays.asList(texts);
+    }
+
+    private @Nullable String text(Change change, Image image, Field field, Column column) {
+        if (change.isFromDebezium()) {
+            return placeholders.matches(change, image.value(field))
+                    ? RowChange.UNCHANGED
+                    : change.text(image, field, column.inputType());
+        }
+        return image.omitted().contains(field.name()) ? RowChange.UNCHANGED : change.text(image, field, null);
+    }
+
+    /** Whether a change gives up a value of these columns. */
+    private boolean givesUp(Change change, Binding binding, List<@Nullable String> after, Set<String> columns) {
+        Image before = change.event().before();
+        if (columns.isEmpty() || before == null) {
+            return false;
+        }
+        return after.isEmpty()
+                || binding.places(column -> columns.contains(column.name())).stream()
+                        .anyMatch(place -> {
+                            Field field = before.fields()
+                                    .schema()
+                                    .field(binding.fields().get(place).name());
+                            return field == null
+                                    || !Objects.equals(
+                                            text(change, before, field, binding.column(place)), after.get(place));
+                        });
+    }
+
+    /** The delete and the create of a key change become one update, so that foreign keys act as they did in the source. */
+    private static List<RowChange> joinKeyChanges(List<Change> changes, List<RowChange> rows) {
+        List<RowChange> joined = new ArrayList<>(rows.size());
+        for (int i = 0; i < rows.size(); i++) {
+            RowChange row = rows.get(i);
+            Change change = changes.get(i);
+            boolean completes = i > 0
+                    && changes.get(i - 1).beginsKeyChange()
+                    && change.operation() == Operation.CREATE
+                    && change.has(Mark.KEY_CHANGE)
+                    && rows.get(i - 1).binding().equals(row.binding());
+            if (completes) {
+                RowChange delete = joined.remove(joined.size() - 1);
+                row = delete.with(Kind.MOVE, delete.expects(), delete.before(), row.after());
+            }
+            joined.add(row);
+        }
+        return joined;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.slotless.sink.plan;
+
+import dev.slotless.sink.schema.Binding;
+import dev.slotless.sink.schema.Table.ForeignKey;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What writing rows asks of the destination, inside the caller's transaction. A lookup of no rows costs no query. */
+public interface RowStore {
+    /** Where a row is stored: its {@code tableoid} and {@code ctid}. */
+    record RowId(String table, String tuple) {}
+
+    enum Cause {
+        FOREIGN_KEY,
+        /** A unique or an exclusion constraint. */
+        UNIQUE,
+        /** A value that does not fit its column, or a constraint on the row alone. */
+        VALUE,
+        /** A change omits values, and its row is not there. */
+        MISSING_ROW,
+        /** A change did not find its row as the source had it. */
+        MISMATCH,
+        OTHER
+    }
+
+    /**
+     * Why writes were undone. It quotes no value.
+     *
+     * @param problem the destination's answer, as a sentence without its full stop
+     * @param remedy in the same form, for changes that come in no order between keys
+     * @param column the one that the destination has named, if any
+     * @param constraint the same
+     */
+    record Rejection(
+            Cause cause,
+            String problem,
+            String remedy,
+            @Nullable String column,
+            @Nullable String constraint,
+            @Nullable ForeignKey foreignKey) {
+
+        static Optional<Rejection> of(Cause cause) {
+            return Optional.of(new Rejection(cause, "", "", null, null, null));
+        }
+
+        /** A row may be missing because the destination's cascade is ahead of the record that moves or deletes it. */
+        boolean dependsOnOrder() {
+            return cause == Cause.FOREIGN_KEY || cause == Cause.UNIQUE || cause == Cause.MISSING_ROW;
+        }
+    }
+
+    /**
+     * Does some work, which may return a rejection or meet the destination's.
+     *
+     * @param savepoint whether a rejection undoes just this work. Otherwise the caller must roll the transaction back.
+     */
+    Optional<Rejection> attempt(Supplier<Optional<Rejection>> work, boolean savepoint);
+
+    /**
+     * Returns how many rows each write has changed.
+     *
+     * @param asOneStatement PostgreSQL checks foreign keys and runs their actions when a statement ends, so within one it
+     *     does not matter whether a parent or its child comes first
+     */
+    int[] write(List<Write> writes, boolean asOneStatement);
+
+    /** How many stored rows have each row's key. */
+    int[] count(Binding binding, List<List<@Nullable String>> rows);
+
+    /** By the index of each row that is found by its key, the stored texts at some places. */
+    Map<Integer, List<@Nullable String>> read(Binding binding, List<List<@Nullable String>> rows, List<Integer> places);
+
+    /** By the index of each row that is found, a stored row with its key; without a key, an equal row of its own. */
+    Map<Integer, RowId> locate(Binding binding, List<List<@Nullable String>> rows);
+
+    /** The columns that a rejection of one row is about, among those at some places. */
+    List<String> columnsAtFault(Binding binding, List<@Nullable String> row, List<Integer> places, Rejection rejection);
+
+    void deferConstraints();
+
+    /** Runs the deferred checks. They stay pending if one fails. */
+    Optional<Rejection> checkConstraints(boolean deferAgain);
+
+    /** Empty if there is no such key. */
+    Optional<Boolean> isDeferrable(ForeignKey key);
+
+    /**
+     * Drops a foreign key or makes it deferrable, on record, until a window ends at or behind the offset.
+     *
+     * @return the destination's answer if it refuses
+     */
+    Optional<String> relax(ForeignKey key, boolean drop, long untilOffset);
+
+    /** Restores the foreign keys that were relaxed until this offset or less. */
+    void restoreForeignKeys(long offset, boolean alsoDropped);
+}

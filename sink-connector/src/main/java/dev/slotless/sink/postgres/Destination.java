@@ -1,0 +1,198 @@
+package dev.slotless.sink.postgres;
+
+import dev.slotless.jdbc.Database;
+import dev.slotless.jdbc.Deadline;
+import dev.slotless.jdbc.Failure;
+import dev.slotless.jdbc.Sql;
+import dev.slotless.sink.plan.RowStore;
+import dev.slotless.sink.progress.ProgressStore;
+import dev.slotless.sink.progress.ProgressStore.Generations;
+import dev.slotless.sink.schema.Catalog;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A task's one connection, opened on demand, and all that works on it. Nothing in it outlasts a transaction, for poolers. */
+public final class Destination implements ProgressStore, AutoCloseable {
+    /** The tables that every task needs. */
+    static final List<String> TABLES = List.of("cdc_checkpoint", "cdc_generation", "cdc_columns", "cdc_gaps");
+
+    private static final Logger LOG = LoggerFactory.getLogger(Destination.class);
+
+    /**
+     * Reading after a lock needs READ COMMITTED. A policy that hid rows would make deletes miss in silence. The idle
+     * timeout frees the locks of a task that froze, and offsets may be reported only for what is on disk.
+     */
+    private static final String BEGIN = """
+            SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+            SET LOCAL row_security = off;
+            SET LOCAL jit = off;
+            SET LOCAL idle_in_transaction_session_timeout = '60s';
+            SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+            """;
+
+    /** A plan that was made for an empty table would go on scanning it until the table is analysed. */
+    private static final Duration PLAN_LIFE = Duration.ofSeconds(5);
+
+    private final Database database;
+    private final String begin;
+    private final SqlSession sql = new SqlSession(this::transaction);
+    private final TableCache tables = new TableCache(sql);
+    private final CheckpointStore checkpoints;
+    private final String connector;
+    private final LongAdder connects = new LongAdder();
+    private volatile @Nullable Connection connection;
+    private boolean inTransaction;
+    /** Null while the server keeps no plans. */
+    private @Nullable Deadline plansExpire;
+
+    private String defaultSchema = "";
+
+    public Destination(String connector, Database database, int lockTimeoutMillis) {
+        this.connector = connector;
+        this.database = database;
+        begin = BEGIN + "SET LOCAL lock_timeout = " + lockTimeoutMillis + ";" + Sql.PIN_TEXT_FORMS;
+        checkpoints = new CheckpointStore(sql, connector);
+    }
+
+    @Override
+    public Checkpoints checkpoints() {
+        return checkpoints;
+    }
+
+    @Override
+    public Gaps gaps() {
+        return new GapStore(sql, connector);
+    }
+
+    @Override
+    public Generations generations() {
+        return new GenerationStore(sql, connector);
+    }
+
+    public Catalog catalog() {
+        return new PostgresCatalog(sql, tables, new MappingStore(sql, connector));
+    }
+
+    public RowStore rows() {
+        return new PostgresRowStore(sql, new ForeignKeyStore(sql, connector));
+    }
+
+    /** Carries a request to Connect's offset endpoints over to the checkpoints. */
+    public void alterOffsets(Map<TopicPartition, Long> offsets) {
+        run(() -> checkpoints.alter(offsets));
+    }
+
+    @Override
+    public <T> T transact(Supplier<T> work) {
+        try {
+            begin();
+            T result = work.get();
+            commit();
+            return result;
+        } catch (RuntimeException e) {
+            rollBack(e);
+            throw e;
+        }
+    }
+
+    public void begin() {
+        if (connection == null) {
+            connect();
+        }
+        inTransaction = true;
+        sql.execute(begin);
+        if (plansExpire != null && plansExpire.passed()) {
+            sql.script("DISCARD PLANS");
+            plansExpire = Deadline.in(PLAN_LIFE);
+        }
+    }
+
+    public void commit() {
+        sql.script("COMMIT");
+        inTransaction = false;
+    }
+
+    /** Also forgets what is known of the tables, which may rest on DDL that is now undone. */
+    public void rollBack(@Nullable RuntimeException cause) {
+        inTransaction = false;
+        tables.clear();
+        if (cause instanceof DestinationException e && Failure.of(e.failure()) == Failure.OUTAGE) {
+            // Even a live connection may lead to a server that is no longer the primary.
+            if (connection != null) {
+                database.failed(e.failure());
+            }
+            close();
+            return;
+        }
+        try {
+            if (connection != null) {
+                connection.rollback();
+            }
+        } catch (SQLException e) {
+            LOG.warn("Discarding the connection to {}, because a rollback failed: {}", database, Failure.describe(e));
+            close();
+        }
+    }
+
+    /** A statement outside a transaction would run without the checkpoint's lock. */
+    private Connection transaction() {
+        Connection open = connection;
+        if (open == null || !inTransaction) {
+            throw new IllegalStateException("No transaction is open in " + database);
+        }
+        return open;
+    }
+
+    private void connect() {
+        Connection fresh = null;
+        try {
+            Connection opened = database.connect();
+            fresh = opened;
+            opened.setAutoCommit(false);
+            SqlSession setUp = new SqlSession(() -> opened);
+            setUp.script(begin);
+            TABLES.forEach(table -> setUp.createIfAbsent(table, "tables.sql"));
+            defaultSchema = setUp.defaultSchema();
+            plansExpire = database.keepPlans(opened) ? Deadline.in(PLAN_LIFE) : null;
+            opened.commit();
+            connection = opened;
+            connects.increment();
+        } catch (SQLException e) {
+            throw new DestinationException(e);
+        } finally {
+            if (connection == null) {
+                Database.discard(fresh);
+            }
+        }
+    }
+
+    public long reconnects() {
+        return Math.max(0, connects.sum() - 1);
+    }
+
+    /** Known once a transaction has begun. */
+    public String defaultSchema() {
+        return defaultSchema;
+    }
+
+    /** From another thread: makes the statement under way fail as in an outage. */
+    public void abort() {
+        Database.discard(connection);
+    }
+
+    @Override
+    public void close() {
+        Database.discard(connection);
+        connection = null;
+        inTransaction = false;
+    }
+}

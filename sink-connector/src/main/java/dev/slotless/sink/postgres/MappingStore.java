@@ -1,0 +1,161 @@
+package dev.slotless.sink.postgres;
+
+import dev.slotless.jdbc.TableName;
+import dev.slotless.record.Json;
+import dev.slotless.record.Position;
+import dev.slotless.sink.schema.Table;
+import dev.slotless.sink.schema.Table.Column;
+import dev.slotless.sink.schema.TableMapping;
+import dev.slotless.sink.schema.TableMapping.ColumnMapping;
+import dev.slotless.sink.schema.TableMapping.Route;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The owner of {@code cdc_columns}. A destination column is found by its number, which a rename by hand keeps. A new
+ * table or a restored dump numbers its columns afresh, and then the names count.
+ */
+final class MappingStore {
+    private static final String KEY =
+            "(connector_name, stream, source_schema, source_table, destination_schema, destination_table)";
+
+    private static final String SELECT =
+            "SELECT *, xmin::text::bigint = saved_by % 4294967296 AS original FROM cdc_columns WHERE ";
+
+    private static final String OF_ANY_STREAM = SELECT + """
+            (connector_name, source_schema, source_table, destination_schema, destination_table) = (?, ?, ?, ?, ?)
+            ORDER BY (as_of ->> 0)::bigint DESC
+            """;
+
+    private static final String DESTINATIONS = """
+            SELECT destination_schema, destination_table FROM cdc_columns
+            WHERE connector_name = ? AND stream = ? AND source_schema = ? AND source_table = ?
+            """;
+
+    private static final String INSERT = """
+            INSERT INTO cdc_columns (connector_name, stream, source_schema, source_table, destination_schema,
+                                     destination_table, destination_oid, as_of, columns, saved_by)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?::jsonb, ?::jsonb, txid_current())
+            ON CONFLICT""" + KEY;
+
+    private static final String REPLACE = " DO UPDATE SET (destination_oid, as_of, columns, saved_by)"
+            + " = (excluded.destination_oid, excluded.as_of, excluded.columns, excluded.saved_by)";
+
+    private final SqlSession sql;
+    private final String connector;
+
+    MappingStore(SqlSession sql, String connector) {
+        this.sql = sql;
+        this.connector = connector;
+    }
+
+    Optional<TableMapping> read(Route route, Table table) {
+        return sql
+                .list(
+                        SELECT + KEY + " = (?, ?, ?, ?, ?, ?)",
+                        row -> mapping(row, table),
+                        key(route).toArray())
+                .stream()
+                .findFirst();
+    }
+
+    /** Those of all streams, newest first. */
+    List<TableMapping> readAll(TableName source, Table table) {
+        TableName to = table.name();
+        return sql.list(
+                OF_ANY_STREAM,
+                row -> mapping(row, table),
+                connector,
+                source.schema(),
+                source.table(),
+                to.schema(),
+                to.table());
+    }
+
+    List<TableName> destinations(String stream, TableName source) {
+        return sql.list(
+                DESTINATIONS,
+                row -> new TableName(row.getString(1), row.getString(2)),
+                connector,
+                stream,
+                source.schema(),
+                source.table());
+    }
+
+    void save(Route route, Table table, TableMapping mapping, boolean replace) {
+        List<Object> values = new ArrayList<>(key(route));
+        values.addAll(
+                List.of(table.oid(), mapping.position().toString(), Json.write(encode(mapping.columns(), table))));
+        sql.execute(INSERT + (replace ? REPLACE : " DO NOTHING"), values.toArray());
+    }
+
+    private List<String> key(Route route) {
+        TableName from = route.source();
+        TableName to = route.destination();
+        return List.of(connector, route.stream(), from.schema(), from.table(), to.schema(), to.table());
+    }
+
+    private TableMapping mapping(ResultSet row, Table table) throws SQLException {
+        String subject = "The row of cdc_columns for connector " + connector + " and table " + table.name();
+        SqlSession.requireKnownFormat(row, subject);
+        boolean numbered = row.getBoolean("original") && row.getLong("destination_oid") == table.oid();
+        try {
+            if (!(Json.read(row.getString("columns")) instanceof List<?> stored)) {
+                throw new IllegalArgumentException("The columns are no JSON array");
+            }
+            List<ColumnMapping> columns =
+                    stored.stream().map(json -> decode(json, table, numbered)).toList();
+            Position position = Position.parse(Json.write(Json.read(row.getString("as_of"))));
+            return new TableMapping(
+                    position, columns, numbered && encode(columns, table).equals(stored));
+        } catch (IllegalArgumentException e) {
+            throw new ConnectException(
+                    subject
+                            + " is damaged. Give the table's columns the source's names, delete the row, and restart the task.",
+                    e);
+        }
+    }
+
+    private static List<List<@Nullable Object>> encode(List<ColumnMapping> columns, Table table) {
+        List<List<@Nullable Object>> rows = new ArrayList<>();
+        for (ColumnMapping mapped : columns) {
+            Column column = mapped.column() == null ? null : table.columns().get(mapped.column());
+            rows.add(Arrays.<@Nullable Object>asList(
+                    mapped.relation(),
+                    (long) mapped.number(),
+                    mapped.name(),
+                    mapped.type(),
+                    mapped.state().name(),
+                    column == null ? 0L : (long) column.number(),
+                    mapped.column()));
+        }
+        return rows;
+    }
+
+    private static ColumnMapping decode(@Nullable Object json, Table table, boolean numbered) {
+        if (json instanceof List<?> parts
+                && parts.size() == 7
+                && parts.get(0) instanceof Long relation
+                && parts.get(1) instanceof Long number
+                && parts.get(2) instanceof String name
+                && parts.get(3) instanceof String type
+                && parts.get(4) instanceof String state
+                && parts.get(5) instanceof Long attnum) {
+            String column = table.columns().values().stream()
+                    .filter(found ->
+                            numbered ? found.number() == attnum : found.name().equals(parts.get(6)))
+                    .map(Column::name)
+                    .findFirst()
+                    .orElse(null);
+            return new ColumnMapping(
+                    relation, number.intValue(), name, type, TableMapping.State.valueOf(state), column);
+        }
+        throw new IllegalArgumentException("A column has not its seven parts");
+    }
+}

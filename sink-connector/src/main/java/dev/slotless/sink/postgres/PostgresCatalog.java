@@ -1,0 +1,173 @@
+package dev.slotless.sink.postgres;
+
+import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.schema.Catalog;
+import dev.slotless.sink.schema.Ddl;
+import dev.slotless.sink.schema.Table;
+import dev.slotless.sink.schema.Table.Column;
+import dev.slotless.sink.schema.TableMapping;
+import dev.slotless.sink.schema.TableMapping.Route;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the schema logic from PostgreSQL's catalogs, and runs its DDL. */
+final class PostgresCatalog implements Catalog {
+    /** The first key of the advisory locks for DDL, "SLOU" in ASCII. The second is a hash of a table's name, or 0. */
+    private static final int LOCK_SPACE = 0x534C4F55;
+
+    private static final String LOCK = "SELECT pg_advisory_xact_lock(?, key) FROM unnest(?::int[]) AS key";
+    private static final String PERMISSION_DENIED = "42501";
+    /** A schema, type or extension that another task has just created. */
+    private static final Set<String> DUPLICATE_OBJECT = Set.of("42P06", "42710");
+
+    private static final String NAMED_LIKE = """
+            SELECT nspname, coalesce(relname, '')
+            FROM pg_namespace s
+            LEFT JOIN pg_class ON relnamespace = s.oid AND relkind IN ('r', 'p', 'v', 'f')
+                AND lower(relname::text COLLATE "default") IN (SELECT lower(n) FROM unnest(?::text[]) AS n)
+            WHERE lower(nspname::text COLLATE "default") IN (SELECT lower(n) FROM unnest(?::text[]) AS n)
+            """;
+
+    private static final String ENUM = """
+            SELECT enumtypid::regtype::text, array_agg(enumlabel::text ORDER BY enumsortorder) FROM pg_enum, pg_type t
+            WHERE t.oid = ?::regtype AND enumtypid IN (t.oid, t.typelem) GROUP BY enumtypid
+            """;
+
+    private final SqlSession sql;
+    private final TableCache tables;
+    private final MappingStore mappings;
+
+    PostgresCatalog(SqlSession sql, TableCache tables, MappingStore mappings) {
+        this.sql = sql;
+        this.tables = tables;
+        this.mappings = mappings;
+    }
+
+    @Override
+    public List<TableName> tablesNamedLike(Collection<TableName> names) {
+        return sql.list(
+                NAMED_LIKE,
+                row -> new TableName(row.getString(1), row.getString(2)),
+                names.stream().map(TableName::table).toArray(String[]::new),
+                names.stream().map(TableName::schema).toArray(String[]::new));
+    }
+
+    @Override
+    public Map<TableName, Table> tables(Collection<TableName> names) {
+        return tables.lock(names);
+    }
+
+    @Override
+    public Table reload(TableName name) {
+        return tables.reload(name);
+    }
+
+    /** Goes by names, since a table may not exist yet. Batches that alter nothing do not wait for this lock. */
+    @Override
+    public void lockNames(Collection<TableName> names) {
+        sql.execute(
+                LOCK,
+                LOCK_SPACE,
+                names.stream()
+                        .mapToInt(name -> name.quoted().hashCode())
+                        .sorted()
+                        .toArray());
+    }
+
+    @Override
+    public void lockTypes() {
+        sql.execute(LOCK, LOCK_SPACE, new int[] {0});
+    }
+
+    @Override
+    public void lockRows(TableName name) {
+        sql.script("LOCK TABLE " + name.quoted());
+    }
+
+    @Override
+    public boolean hasSchema(String quoted) {
+        return sql.test("SELECT to_regnamespace(?) IS NOT NULL", quoted);
+    }
+
+    @Override
+    public boolean hasType(String type) {
+        return sql.test("SELECT to_regtype(?) IS NOT NULL", type);
+    }
+
+    @Override
+    public Optional<EnumType> enumOf(Column column) {
+        return sql
+                .list(
+                        ENUM,
+                        row -> new EnumType(row.getString(1), List.of((String[])
+                                row.getArray(2).getArray())),
+                        column.inputType())
+                .stream()
+                .findFirst();
+    }
+
+    @Override
+    public List<String> labelsIn(List<@Nullable String> texts, boolean arrays) {
+        return sql.texts(
+                "SELECT DISTINCT label FROM unnest(?::text[]) AS v, unnest(" + (arrays ? "v::text[]" : "ARRAY[v]")
+                        + ") AS label WHERE label IS NOT NULL ORDER BY 1",
+                (Object) texts.toArray(String[]::new));
+    }
+
+    @Override
+    public Optional<Ddl.Cast> losslessCast(Table table, Column column, String type) {
+        for (Ddl.Cast cast : List.of(Ddl.Cast.DIRECT, Ddl.Cast.THROUGH_TEXT)) {
+            String andBack = DdlStatements.cast(DdlStatements.cast(column.quoted(), cast, type), cast, column.type());
+            if (findsNone("SELECT true FROM %s WHERE %s::text IS DISTINCT FROM %s::text COLLATE \"C\" LIMIT 1"
+                    .formatted(table.name().quoted(), andBack, column.quoted()))) {
+                return Optional.of(cast);
+            }
+        }
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean fits(List<@Nullable String> texts, Column column) {
+        return findsNone(
+                "SELECT true FROM unnest(?::text[]) AS v WHERE v::%s::text <> v::%s::text"
+                        .formatted(column.type(), column.inputType()),
+                (Object) texts.toArray(String[]::new));
+    }
+
+    /** An error counts as a find: input functions refuse a value with all kinds of SQLSTATE, as does a missing cast. */
+    private boolean findsNone(String query, Object... parameters) {
+        return sql.attempt(() -> Optional.of(true).filter(found -> sql.test(query, parameters)), refusal -> {
+                    if (refusal.state().equals(PERMISSION_DENIED)) {
+                        throw refusal;
+                    }
+                    return true;
+                })
+                .isEmpty();
+    }
+
+    @Override
+    public String sql(Ddl statement) {
+        return DdlStatements.of(statement);
+    }
+
+    @Override
+    public Optional<String> run(Ddl statement) {
+        return sql.attempt(() -> sql.ddl(sql(statement)))
+                .filter(refusal -> statement instanceof Ddl.CreateTable || !DUPLICATE_OBJECT.contains(refusal.state()))
+                .map(DestinationException::answer);
+    }
+
+    @Override
+    public Optional<TableMapping> mapping(Route route, Table table) {
+        return mappings.read(route, table);
+    }
+
+    @Override
+    public void saveMapping(Route route, Table table, TableMapping mapping, boolean replace) {
+        mappings.save(route, table, mapping, replace);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.slotless.sink.postgres;
+
+import dev.slotless.jdbc.Sql;
+import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.progress.Gap;
+import dev.slotless.sink.schema.Table.ForeignKey;
+import dev.slotless.sink.schema.TableMapping.ColumnMapping;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * A connector's state tables for those who bring their own connection: the command line and the metrics. Before a task
+ * has created a table, it counts as empty.
+ */
+public final class SinkState {
+    private final String connector;
+
+    public SinkState(String connector) {
+        this.connector = connector;
+    }
+
+    /** Where a table goes whose name has no schema. */
+    public Sql.Work<String> defaultSchema() {
+        return work(SqlSession::defaultSchema);
+    }
+
+    /** For each partition, the first offset that has not been applied. */
+    public Sql.Work<Map<TopicPartition, Long>> nextOffsets() {
+        return ifPresent("cdc_checkpoint", Map.of(), sql -> new CheckpointStore(sql, connector).nextOffsets());
+    }
+
+    /** Those that nobody has acknowledged, oldest first. */
+    public Sql.Work<List<Gap>> openGaps() {
+        return ifPresent("cdc_gaps", List.of(), sql -> new GapStore(sql, connector).unacknowledged());
+    }
+
+    /** Acknowledges the gaps that stop a task, and leaves a suspected one in their place. Returns how many they were. */
+    public Sql.Work<Integer> replaceCertainGaps(String detail) {
+        return ifPresent("cdc_gaps", 0, sql -> {
+            GapStore gaps = new GapStore(sql, connector);
+            gaps.record(Gap.suspected(new TopicPartition("all", 0), detail));
+            return gaps.acknowledgeCertain();
+        });
+    }
+
+    /** Those up to a time of the destination's clock. Returns how many they were. */
+    public Sql.Work<Integer> acknowledgeSuspectedGaps(String detectedUntil) {
+        return ifPresent("cdc_gaps", 0, sql -> new GapStore(sql, connector).acknowledgeSuspected(detectedUntil));
+    }
+
+    /** The tables to which the sink has written a source table's rows. */
+    public Sql.Work<List<TableName>> destinationsOf(String stream, TableName source) {
+        return ifPresent(
+                "cdc_columns", List.of(), sql -> new MappingStore(sql, connector).destinations(stream, source));
+    }
+
+    /** Where the source table's present columns go. If several streams have written it, the newest comes first. */
+    public Sql.Work<List<ColumnMapping>> liveColumns(TableName source, TableName destination) {
+        return ifPresent(
+                "cdc_columns",
+                List.of(),
+                sql -> new MappingStore(sql, connector)
+                        .readAll(source, new TableCache(sql).reload(destination)).stream()
+                                .flatMap(mapping -> mapping.columns().stream())
+                                .filter(ColumnMapping::isLive)
+                                .toList());
+    }
+
+    /** The foreign keys that the sink has deferred or dropped, and has yet to restore. */
+    public Sql.Work<List<ForeignKey>> relaxedForeignKeys() {
+        return ifPresent(ForeignKeyStore.TABLE, List.of(), sql -> new ForeignKeyStore(sql, connector).relaxed());
+    }
+
+    /**
+     * What keeps the connection's role from working as the sink, with the remedy. It changes nothing.
+     *
+     * @param expectedTables the destination tables that are known in advance, given the default schema
+     */
+    public Sql.Work<Optional<String>> missingPrivileges(Function<String, List<TableName>> expectedTables) {
+        return work(sql -> new PrivilegeCheck(sql).problem(expectedTables.apply(sql.defaultSchema())));
+    }
+
+    private static <T> Sql.Work<T> ifPresent(String table, T otherwise, Function<SqlSession, T> query) {
+        return work(sql -> sql.hasTable(table) ? query.apply(sql) : otherwise);
+    }
+
+    private static <T> Sql.Work<T> work(Function<SqlSession, T> query) {
+        return connection -> {
+            try {
+                return query.apply(new SqlSession(() -> connection));
+            } catch (DestinationException e) {
+                throw e.failure();
+            }
+        };
+    }
+}

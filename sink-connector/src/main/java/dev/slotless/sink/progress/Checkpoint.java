@@ -1,0 +1,158 @@
+package dev.slotless.sink.progress;
+
+import dev.slotless.record.ChangeRecord.Sequence;
+import dev.slotless.record.Json;
+import dev.slotless.record.Position;
+import dev.slotless.sink.decode.Change;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One partition's row of {@code cdc_checkpoint}. A transaction reads it, moves it along with its batch, and saves it. */
+public final class Checkpoint {
+    /** For {@link #unsureWindow}, between a jump in offsets and the next new change. */
+    private static final long ANY_WINDOW = Long.MAX_VALUE;
+
+    private final long epoch;
+    private final Map<String, Position> positions = new HashMap<>();
+    private final ApplyCounters counters = new ApplyCounters();
+    private long nextOffset;
+    private @Nullable Long lastEvent;
+    private @Nullable String topicId;
+
+    /** Compaction may have removed changes up to this window, and kept their replays. */
+    private @Nullable Long unsureWindow;
+
+    private long compactedBefore = -1;
+
+    /** Throws {@link IllegalArgumentException} if the positions are damaged. */
+    public Checkpoint(
+            long epoch,
+            long nextOffset,
+            String positionsJson,
+            @Nullable Long lastEvent,
+            @Nullable String topicId,
+            @Nullable Long unsureWindow) {
+        this.topicId = topicId;
+        this.unsureWindow = unsureWindow;
+        this.epoch = epoch;
+        this.nextOffset = nextOffset;
+        this.lastEvent = lastEvent;
+        if (!(Json.read(positionsJson) instanceof Map<?, ?> streams)) {
+            throw new IllegalArgumentException("The positions are no JSON object");
+        }
+        streams.forEach(
+                (stream, position) -> positions.put(String.valueOf(stream), Position.parse(Json.write(position))));
+    }
+
+    public long nextOffset() {
+        return nextOffset;
+    }
+
+    /** Learns of the jumps among the records that are about to be applied. */
+    void follow(OffsetTracker offsets) {
+        compactedBefore = offsets.compactedBefore();
+    }
+
+    void advanceTo(long offset) {
+        if (offset > nextOffset) {
+            if (nextOffset < compactedBefore) {
+                unsureWindow = ANY_WINDOW;
+            }
+            nextOffset = offset;
+        }
+    }
+
+    /** Takes note of the topic's id. A partition that was never read begins where the topic now does. */
+    void setTopic(String id, long logStart) {
+        topicId = id;
+        if (nextOffset == 0) {
+            nextOffset = logStart;
+        }
+    }
+
+    void resumeAfter(Gap gap) {
+        if (gap.resumeOffset() == null) {
+            return;
+        }
+        if (gap.cause() == Gap.Cause.TOPIC_RECREATED) {
+            topicId = null;
+            nextOffset = 0;
+            // Some of the new topic's later records may have been applied before the gap was noticed.
+            unsureWindow = ANY_WINDOW;
+        }
+        advanceTo(gap.resumeOffset());
+    }
+
+    /** Takes note of a change, and returns it unless it is a replay of one that has been applied. */
+    Optional<Change> admit(Change change) {
+        Optional<Change> admitted = unlessReplay(change);
+        if (admitted.isPresent()) {
+            counters.admitted(change.event().operation());
+        } else {
+            counters.dropped(1);
+        }
+        return admitted;
+    }
+
+    /** Counts replays that were dropped before they got here. */
+    public void countReplays(int replays) {
+        counters.dropped(replays);
+    }
+
+    private Optional<Change> unlessReplay(Change change) {
+        Sequence sequence = change.event().sequence();
+        if (sequence == null) {
+            return Optional.of(change);
+        }
+        Position position = sequence.position();
+        Position last = positions.get(sequence.stream());
+        if (last != null && !position.isAfter(last)) {
+            // Compaction needs a key, and a row without one would double.
+            if (unsureWindow == null
+                    || position.window() > unsureWindow
+                    || change.event().key() == null) {
+                return Optional.empty();
+            }
+            // This may set a row back, so the rest of the replay must follow.
+            unsureWindow = Math.max(unsureWindow, last.window());
+            return Optional.of(change.asUpsert());
+        }
+        if (unsureWindow != null && unsureWindow == ANY_WINDOW) {
+            unsureWindow = position.window();
+        }
+        positions.put(sequence.stream(), position);
+        // A snapshot chunk, which has no transaction, numbers its rows instead.
+        if (position.txid() != 0) {
+            lastEvent = position.event();
+        }
+        return Optional.of(change);
+    }
+
+    public @Nullable String topicId() {
+        return topicId;
+    }
+
+    public @Nullable Long unsureWindow() {
+        return unsureWindow;
+    }
+
+    ApplyCounters counters() {
+        return counters;
+    }
+
+    long epoch() {
+        return epoch;
+    }
+
+    public @Nullable Long lastEvent() {
+        return lastEvent;
+    }
+
+    public String positionsJson() {
+        Map<String, @Nullable Object> streams = new HashMap<>();
+        positions.forEach((stream, position) -> streams.put(stream, Json.read(position.toString())));
+        return Json.write(streams);
+    }
+}

@@ -1,0 +1,148 @@
+package dev.slotless.sink.progress;
+
+import dev.slotless.jdbc.Deadline;
+import dev.slotless.jdbc.Ticker;
+import dev.slotless.record.Provenance;
+import dev.slotless.sink.decode.Change;
+import dev.slotless.sink.progress.BrokerClient.PartitionLog;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Checks each delivery before it is applied, records the gaps that it shows, and stops the task at a certain one. */
+public final class GapDetector implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(GapDetector.class);
+    private static final Duration FULL_CHECK_INTERVAL = Duration.ofSeconds(5);
+
+    /**
+     * The settings that bear on gaps.
+     *
+     * @param brokers those of the admin client, or none
+     * @param onlyTask whether no other task can be applying the connector's records
+     * @param filters whether a transform is there to drop records
+     */
+    public record Options(
+            String connector, Map<String, Object> brokers, boolean onlyTask, boolean readsCommitted, boolean filters) {}
+
+    private final Options options;
+    private final Assignment assignment;
+    private final ProgressStore store;
+    private final Runnable rollBack;
+    private final Ticker ticker;
+    private final SourceRewindDetector rewinds;
+    private final BrokerClient brokers;
+    private final GapRules rules;
+    private final Set<TopicPartition> suspected = new HashSet<>();
+    private Deadline nextFullCheck;
+
+    /** {@code rollBack} ends whatever transaction the task has left open in the destination. */
+    public GapDetector(Options options, Assignment assignment, ProgressStore store, Runnable rollBack, Ticker ticker) {
+        this.options = options;
+        this.assignment = assignment;
+        this.store = store;
+        this.rollBack = rollBack;
+        this.ticker = ticker;
+        rewinds = new SourceRewindDetector(store);
+        brokers = new BrokerClient(options.brokers(), ticker);
+        rules = new GapRules(options.readsCommitted(), options.filters());
+        nextFullCheck = ticker.in(FULL_CHECK_INTERVAL);
+    }
+
+    /** Afterwards the assignment may no longer await some of the records, which then come again. */
+    public void check(List<SinkRecord> records) {
+        records.forEach(rules::checkIsolation);
+        Map<TopicPartition, OffsetTracker> trackers = assignment.offsets();
+        boolean full = nextFullCheck.passed();
+        // A lone task need not compare with the others, and doing so would cost it its open transaction.
+        if ((full && !options.onlyTask()) || trackers.values().stream().anyMatch(OffsetTracker::isNew)) {
+            rewinds.compareAgain(assignment.partitions());
+        }
+        trackers.values().removeIf(offsets -> !full && !offsets.needsCheck());
+        Map<TopicPartition, PartitionLog> logs = brokers.describe(trackers.keySet());
+        List<Gap> gaps = new ArrayList<>();
+        Map<TopicPartition, PartitionLog> withoutTopicId = new HashMap<>();
+        trackers.forEach((partition, offsets) -> {
+            PartitionLog log = logs.get(partition);
+            rules.find(partition, offsets, log)
+                    .filter(gap -> gap.stops() || log != null || !suspected.contains(partition))
+                    .ifPresent(gaps::add);
+            if (log != null && offsets.topicId() == null) {
+                withoutTopicId.put(partition, log);
+            }
+        });
+        rewinds.read(records);
+        if (rewinds.needsComparing()) {
+            rollBack.run();
+            gaps.addAll(store.transact(rewinds::compare));
+        }
+        if (!gaps.isEmpty() || !withoutTopicId.isEmpty()) {
+            record(gaps, withoutTopicId);
+        }
+        trackers.forEach((partition, offsets) -> offsets.checked(rules.mayBeCompaction(offsets, logs.get(partition))));
+        checkOmittedValues(records);
+        if (full) {
+            nextFullCheck = ticker.in(FULL_CHECK_INTERVAL);
+        }
+    }
+
+    /** Compaction is harmless only while each record holds its whole row. */
+    private void checkOmittedValues(List<SinkRecord> records) {
+        for (SinkRecord record : records) {
+            if (!new Provenance(record.value()).omitsValues()) {
+                continue;
+            }
+            TopicPartition partition = Change.partitionOf(record);
+            if (assignment.mayBeCompacted(partition) && !suspected.contains(partition)) {
+                String evidence = "Its records omit unchanged values, and compaction may have removed the ones that"
+                        + " changed them. Set the source's large.values=always or stop compacting the topic, and run"
+                        + " slotless verify --repair";
+                record(List.of(Gap.suspected(partition, evidence)), Map.of());
+                return;
+            }
+        }
+    }
+
+    /** Commits before it stops. The lock keeps an evicted task, which is far behind, from seeing gaps. */
+    private void record(List<Gap> gaps, Map<TopicPartition, PartitionLog> withoutTopicId) {
+        rollBack.run();
+        Set<TopicPartition> partitions = new HashSet<>(withoutTopicId.keySet());
+        gaps.forEach(gap -> partitions.add(gap.partition()));
+        Map<TopicPartition, Checkpoint> owned = store.transact(() -> {
+            Map<TopicPartition, Checkpoint> locked =
+                    assignment.owned(partitions, store.checkpoints().lock(partitions, assignment.epochs()));
+            gaps.stream().filter(gap -> locked.containsKey(gap.partition())).forEach(store.gaps()::record);
+            locked.forEach((partition, checkpoint) -> {
+                PartitionLog log = withoutTopicId.get(partition);
+                if (log != null) {
+                    checkpoint.setTopic(log.topicId(), log.start());
+                }
+            });
+            store.checkpoints().save(locked);
+            return locked;
+        });
+        List<Gap> recorded =
+                gaps.stream().filter(gap -> owned.containsKey(gap.partition())).toList();
+        if (recorded.stream().anyMatch(Gap::stops)) {
+            throw Gap.stop(
+                    options.connector(), recorded.stream().filter(Gap::stops).toList());
+        }
+        for (Gap gap : recorded) {
+            suspected.add(gap.partition());
+            LOG.warn("Recorded a suspected gap in cdc_gaps. {}", gap);
+        }
+        owned.forEach(assignment::topicIdSaved);
+    }
+
+    @Override
+    public void close() {
+        brokers.close();
+    }
+}

@@ -1,0 +1,85 @@
+package dev.slotless.sink.progress;
+
+import dev.slotless.record.Provenance;
+import dev.slotless.sink.decode.Change.Origin;
+import dev.slotless.sink.decode.RecordRefusedException;
+import dev.slotless.sink.progress.BrokerClient.PartitionLog;
+import dev.slotless.sink.progress.OffsetTracker.Jump;
+import java.util.Optional;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a loss of records from the harmless reasons for missing offsets: markers, compaction and filters. */
+final class GapRules {
+    private final boolean readsCommitted;
+    private final boolean filters;
+    /** Whether a record has shown that the topics hold Kafka transactions, whose markers take one offset each. */
+    private boolean transactional;
+
+    GapRules(boolean readsCommitted, boolean filters) {
+        this.readsCommitted = readsCommitted;
+        this.filters = filters;
+    }
+
+    void checkIsolation(SinkRecord record) {
+        if (!transactional && new Provenance(record.value()).isTransactional()) {
+            if (!readsCommitted) {
+                String reason = "It was written in a Kafka transaction, which may have been aborted. Set"
+                        + " consumer.override.isolation.level=read_committed";
+                throw new RecordRefusedException(Origin.of(record), null, reason, false);
+            }
+            transactional = true;
+        }
+    }
+
+    /** Without the brokers' {@code log}, only the offsets tell, and a loss can at most be suspected. */
+    Optional<Gap> find(TopicPartition partition, OffsetTracker offsets, @Nullable PartitionLog log) {
+        if (log != null && offsets.topicId() != null && !offsets.topicId().equals(log.topicId())) {
+            return Optional.of(Gap.recreated(
+                    partition,
+                    "The topic was recreated: its id was " + offsets.topicId() + " and is " + log.topicId()));
+        }
+        if (offsets.wentBack()) {
+            return Optional.of(Gap.recreated(
+                    partition, "It ends before its checkpoint, so the topic was recreated or has lost records"));
+        }
+        return log == null ? suspect(partition, offsets.jump()) : compare(partition, offsets, log.start());
+    }
+
+    private Optional<Gap> compare(TopicPartition partition, OffsetTracker offsets, long logStart) {
+        long missing = logStart - offsets.needed();
+        if (missing > 0 && offsets.topicId() == null && offsets.needed() == 0) {
+            return Optional.of(
+                    Gap.suspected(partition, "It began at offset " + logStart + " when the connector first read it"));
+        }
+        // A single offset may be a transaction's marker. Only the next record tells whether the topic has those.
+        boolean marker = missing == 1 && (offsets.jump() == null || transactional);
+        return missing > 0 && !marker
+                ? Optional.of(Gap.deleted(partition, offsets.needed(), logStart))
+                : Optional.empty();
+    }
+
+    private Optional<Gap> suspect(TopicPartition partition, @Nullable Jump jump) {
+        if (jump == null || isMarker(jump)) {
+            return Optional.empty();
+        }
+        return Optional.of(Gap.suspected(
+                partition,
+                "Offsets between " + jump.from() + " and " + (jump.to() - 1) + " never came. That is harmless after"
+                        + " compaction, an aborted transaction or a filter, and a loss after retention. The sink can"
+                        + " tell which when it reaches " + BrokerClient.SERVERS));
+    }
+
+    private boolean isMarker(Jump jump) {
+        return transactional && jump.single();
+    }
+
+    boolean mayBeCompaction(OffsetTracker offsets, @Nullable PartitionLog log) {
+        if (log != null && log.compacted() != null) {
+            return log.compacted();
+        }
+        Jump jump = offsets.jump();
+        return jump != null && !isMarker(jump) && !filters;
+    }
+}

@@ -1,0 +1,145 @@
+package dev.slotless.sink.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.slotless.jdbc.Sql;
+import dev.slotless.sink.schema.SchemaFitter.Evolution;
+import dev.slotless.sink.schema.Table.Column;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A table as it will be once a plan has run. Each step adds to the plan, and keeps the mapping in step. */
+final class AlterTableBuilder {
+    private static final int NAME_BYTES = 63;
+
+    private final Catalog catalog;
+    private final Table table;
+    private final TableMapping mapping;
+    private final DdlPlan plan;
+    private final TypePlanner types;
+    private final Map<String, Column> existing;
+    private final Set<String> added = new HashSet<>();
+    private final Set<Column> relaxed = new HashSet<>();
+
+    AlterTableBuilder(Catalog catalog, Table table, TableMapping mapping, DdlPlan plan) {
+        this.catalog = catalog;
+        this.table = table;
+        this.mapping = mapping;
+        this.plan = plan;
+        types = new TypePlanner(catalog, plan);
+        existing = new HashMap<>(table.columns());
+    }
+
+    Catalog catalog() {
+        return catalog;
+    }
+
+    /** The table as it is before the plan runs. */
+    Table before() {
+        return table;
+    }
+
+    DdlPlan plan() {
+        return plan;
+    }
+
+    TypePlanner types() {
+        return types;
+    }
+
+    boolean has(String name) {
+        return existing.containsKey(name) || added.contains(name);
+    }
+
+    /** Whether a column has that name, and holds no source column. */
+    boolean hasUnmapped(String name) {
+        return has(name) && !mapping.uses(name);
+    }
+
+    /** The column that will have this name, as it is now; null for one that the plan adds. */
+    @Nullable
+    Column column(@Nullable String name) {
+        return existing.get(name);
+    }
+
+    /** Only the key is constrained: older rows and other partitions' records may lack any other column. */
+    void create(RecordLayout layout) {
+        plan.because(Evolution.BASIC, "The table does not exist, unless table.name.format should name another");
+        types.requireSchema(Sql.identifier(table.name().schema()));
+        List<Ddl.AddColumn> columns = new ArrayList<>();
+        for (SourceColumn source : layout.columns()) {
+            columns.add(new Ddl.AddColumn(table.name(), source.name(), types.require(layout, source)));
+            added.add(source.name());
+        }
+        List<SourceColumn> key = layout.key();
+        boolean nullable =
+                key.stream().anyMatch(source -> source.field().schema().isOptional());
+        plan.add(new Ddl.CreateTable(
+                table.name(), columns, key.stream().map(SourceColumn::name).toList(), nullable));
+    }
+
+    /** Has no default, since the source sends the true values of the rows that are there. */
+    void add(String name, RecordLayout layout, SourceColumn source) {
+        plan.because(Evolution.BASIC, "The table lacks a column for the source's " + Sql.identifier(source.name()));
+        plan.add(new Ddl.AddColumn(table.name(), name, types.require(layout, source)));
+        added.add(name);
+    }
+
+    /** The first unmapped column of the name or of its variants, which is added if there is none. */
+    String findOrAdd(String suffix, RecordLayout layout, SourceColumn source, Predicate<String> acceptable) {
+        Predicate<String> usable = name -> !mapping.uses(name) && (!has(name) || acceptable.test(name));
+        String name = usable.test(source.name()) ? source.name() : variant(source.name(), suffix, usable);
+        if (!has(name)) {
+            add(name, layout, source);
+        }
+        return name;
+    }
+
+    void rename(String from, String to) {
+        plan.add(new Ddl.RenameColumn(table.name(), from, to));
+        Optional.ofNullable(existing.remove(from)).ifPresentOrElse(column -> existing.put(to, column), () -> {
+            added.remove(from);
+            added.add(to);
+        });
+        mapping.renamed(from, to);
+    }
+
+    /** Frees a column's name, and returns its new one. */
+    String renameAway(String name, String suffix) {
+        String other = variant(name, suffix, candidate -> !has(candidate));
+        rename(name, other);
+        return other;
+    }
+
+    void retype(String name, String type, Ddl.Cast cast) {
+        plan.add(new Ddl.AlterColumnType(table.name(), name, type, cast));
+    }
+
+    void allowNull(String name, String reason) {
+        Column column = existing.get(name);
+        if (column != null && column.notNull() && relaxed.add(column)) {
+            plan.because(Evolution.FULL, "Column " + Sql.identifier(name) + " is NOT NULL, but " + reason);
+            plan.add(new Ddl.DropNotNull(table.name(), name));
+        }
+    }
+
+    private static String variant(String name, String suffix, Predicate<String> usable) {
+        for (int count = 1; ; count++) {
+            String end = count == 1 ? suffix : suffix + count;
+            String stem = name;
+            while ((stem + end).getBytes(UTF_8).length > NAME_BYTES) {
+                stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
+            }
+            if (usable.test(stem + end)) {
+                return stem + end;
+            }
+        }
+    }
+}

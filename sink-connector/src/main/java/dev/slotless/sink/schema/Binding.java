@@ -1,0 +1,94 @@
+package dev.slotless.sink.schema;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.slotless.sink.schema.Table.Column;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.kafka.connect.data.Field;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the fields of one shape of record go. A <i>place</i> is an index into {@code fields} and {@code columns}.
+ *
+ * @param key the places of the key's fields; empty for records without a key
+ */
+public record Binding(Table table, List<Field> fields, List<Column> columns, List<Integer> key) {
+    /** For a truncate, which has no row. */
+    static Binding of(Table table) {
+        return new Binding(table, List.of(), List.of(), List.of());
+    }
+
+    /** The same columns, as a later description of the table has them. */
+    public Binding in(Table later) {
+        if (later.equals(table)) {
+            return this;
+        }
+        Map<Integer, Column> byNumber = later.columns().values().stream().collect(toMap(Column::number, c -> c));
+        List<Column> renamed = columns.stream()
+                .map(column -> requireNonNull(byNumber.get(column.number())))
+                .toList();
+        return new Binding(later, fields, renamed, key);
+    }
+
+    public Column column(int place) {
+        return columns.get(place);
+    }
+
+    public boolean isKeyed() {
+        return !key.isEmpty();
+    }
+
+    /** The key's texts among those of a row. */
+    public List<@Nullable String> keyOf(List<@Nullable String> row) {
+        @Nullable String[] texts = new String[key.size()];
+        for (int i = 0; i < texts.length; i++) {
+            texts[i] = row.get(key.get(i));
+        }
+        return Arrays.asList(texts);
+    }
+
+    public Set<String> keyNames() {
+        return key.stream().map(place -> column(place).name()).collect(toSet());
+    }
+
+    /** Whether the table has a unique index on the key that {@code ON CONFLICT} can use. */
+    public boolean hasArbiter() {
+        Set<String> names = keyNames();
+        return table.uniques().stream()
+                .anyMatch(index -> index.arbiter() && index.columns().equals(names));
+    }
+
+    /** The places of the columns that pass a test. */
+    public List<Integer> places(Predicate<Column> test) {
+        return IntStream.range(0, columns.size())
+                .filter(place -> test.test(column(place)))
+                .boxed()
+                .toList();
+    }
+
+    /** The places that an insert sets. */
+    public List<Integer> insertable() {
+        return places(column -> !column.generated());
+    }
+
+    /** The places beside the key that an update can set. */
+    public List<Integer> updatable() {
+        return besideKey(Column::isUpdatable);
+    }
+
+    /** The places beside the key that no update can set. A row in which one changes is deleted and inserted. */
+    public List<Integer> identities() {
+        return besideKey(Column::alwaysIdentity);
+    }
+
+    private List<Integer> besideKey(Predicate<Column> test) {
+        return places(test).stream().filter(place -> !key.contains(place)).toList();
+    }
+}

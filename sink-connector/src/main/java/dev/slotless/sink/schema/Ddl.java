@@ -1,0 +1,40 @@
+package dev.slotless.sink.schema;
+
+import dev.slotless.jdbc.TableName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One statement of a {@link DdlPlan}. Types, and the schemas of types, are written as {@code format_type} prints them. */
+public sealed interface Ddl {
+    /** How {@code ALTER COLUMN TYPE} converts the stored values. */
+    enum Cast {
+        IMPLICIT,
+        DIRECT,
+        THROUGH_TEXT
+    }
+
+    record CreateSchema(String quoted) implements Ddl {}
+
+    record CreateExtension(String name, String schema) implements Ddl {}
+
+    record CreateEnum(String type, List<String> labels) implements Ddl {}
+
+    record CreateDomain(String type, String base) implements Ddl {}
+
+    /** The label goes last unless {@code before} names another. */
+    record AddEnumLabel(String type, String label, @Nullable String before) implements Ddl {}
+
+    /** A key that may hold nulls becomes a unique constraint, and any other the primary key. */
+    record CreateTable(TableName table, List<AddColumn> columns, List<String> key, boolean nullableKey)
+            implements Ddl {}
+
+    record AddColumn(TableName table, String column, String type) implements Ddl {}
+
+    record RenameColumn(TableName table, String column, String to) implements Ddl {}
+
+    record AlterColumnType(TableName table, String column, String type, Cast cast) implements Ddl {}
+
+    record DropNotNull(TableName table, String column) implements Ddl {}
+
+    record DeleteRows(TableName table) implements Ddl {}
+}

@@ -1,0 +1,102 @@
+package dev.slotless.sink.schema;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.slotless.sink.decode.Change;
+import dev.slotless.sink.decode.RecordRefusedException;
+import dev.slotless.sink.schema.SchemaFitter.Evolution;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** DDL with its reasons. The sink runs the very statements that it would otherwise ask the user to run. */
+final class DdlPlan {
+    private final Catalog catalog;
+    private final Change cause;
+    private final Set<String> reasons = new LinkedHashSet<>();
+    private final Set<Ddl> prerequisites = new LinkedHashSet<>();
+    private final List<Ddl> statements = new ArrayList<>();
+    private Evolution needs = Evolution.NONE;
+    private boolean needsUser;
+    private int overflows;
+
+    DdlPlan(Catalog catalog, Change cause) {
+        this.catalog = catalog;
+        this.cause = cause;
+    }
+
+    /** Gives the reason for the statements that follow, and the least level of evolution that allows them. */
+    void because(Evolution level, String reason) {
+        needs = level.compareTo(needs) > 0 ? level : needs;
+        reasons.add(reason);
+    }
+
+    /** For statements that no level allows. */
+    void onlyByHand(String reason) {
+        needsUser = true;
+        reasons.add(reason);
+    }
+
+    /** For what tables share. It commits before the batch, as a new enum label must. */
+    void require(Ddl statement) {
+        prerequisites.add(statement);
+    }
+
+    void add(Ddl statement) {
+        statements.add(statement);
+    }
+
+    Set<Ddl> prerequisites() {
+        return Set.copyOf(prerequisites);
+    }
+
+    /** Notes that the last statement is for one value's sake, so that its record can be dead-lettered instead. */
+    void forOverflow() {
+        overflows++;
+    }
+
+    boolean isEmpty() {
+        return prerequisites.isEmpty() && statements.isEmpty();
+    }
+
+    void checkAllowed(Evolution allowed) {
+        if (needsUser) {
+            throw cause.refused(request() + "No schema.evolution mode does this unasked");
+        }
+        if (needs.compareTo(allowed) > 0) {
+            String reason = request() + "Or set schema.evolution="
+                    + needs.name().toLowerCase(Locale.ROOT) + ", and the sink runs it";
+            throw overflows == statements.size() && prerequisites.isEmpty() ? cause.bad(reason) : cause.refused(reason);
+        }
+    }
+
+    void runPrerequisites() {
+        prerequisites.forEach(this::execute);
+    }
+
+    void run() {
+        statements.forEach(this::execute);
+    }
+
+    private void execute(Ddl statement) {
+        catalog.run(statement).ifPresent(answer -> {
+            throw cause.refused(request() + "The sink tried, and the destination answered: " + answer
+                    + ". It takes the table's owner, and nothing such as a view may be in the way");
+        });
+    }
+
+    RecordRefusedException typeStillMissing() {
+        return cause.refused(request() + "The sink has tried, and the type is still missing. If its extension is in"
+                + " another schema, move it, or create the column yourself");
+    }
+
+    private String request() {
+        return String.join(". ", reasons) + ". Run this in the destination:\n\n"
+                + Stream.concat(prerequisites.stream(), statements.stream())
+                        .map(catalog::sql)
+                        .collect(joining(";\n", "", ";\n\n"));
+    }
+}

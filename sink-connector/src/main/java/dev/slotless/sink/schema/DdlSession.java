@@ -1,0 +1,58 @@
+package dev.slotless.sink.schema;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** What the attempts at one commit have learned. Each new attempt holds one more lock or has committed one more step. */
+final class DdlSession {
+    private final Catalog catalog;
+    private final List<Runnable> preparations = new ArrayList<>();
+    private final Set<Set<Ddl>> tried = new HashSet<>();
+    private boolean exclusive;
+    private boolean inspectsValues;
+
+    DdlSession(Catalog catalog) {
+        this.catalog = catalog;
+    }
+
+    void prepare() {
+        exclusive = true;
+        if (!preparations.isEmpty()) {
+            catalog.lockTypes();
+        }
+        preparations.forEach(Runnable::run);
+        preparations.clear();
+    }
+
+    /** Whether the attempt begins by locking its tables' names, and so may alter them. */
+    boolean isExclusive() {
+        return exclusive;
+    }
+
+    void requireExclusive() {
+        if (!exclusive) {
+            throw new PreparationNeededException();
+        }
+    }
+
+    /** What to throw for work that must be committed before the next attempt. */
+    PreparationNeededException commitFirst(Runnable preparation) {
+        preparations.add(preparation);
+        return new PreparationNeededException();
+    }
+
+    /** False for statements that have been run, and evidently did not help. */
+    boolean isFirstTry(Set<Ddl> statements) {
+        return tried.add(statements);
+    }
+
+    boolean inspectsValues() {
+        return inspectsValues;
+    }
+
+    void inspectValues() {
+        inspectsValues = true;
+    }
+}

@@ -1,0 +1,92 @@
+package dev.slotless.sink.schema;
+
+import dev.slotless.jdbc.TableName;
+import dev.slotless.record.ChangeRecord.Image;
+import dev.slotless.sink.decode.Change;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.data.Field;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds the tables of Debezium's changes, whose databases may spell names in another letter case. */
+final class DebeziumRouter {
+    private static final Logger LOG = LoggerFactory.getLogger(DebeziumRouter.class);
+
+    private final Catalog catalog;
+    private final boolean keepsNulls;
+    private final Map<TableName, TableName> askedAs = new HashMap<>();
+    private final Set<TableName> checked = new HashSet<>();
+
+    DebeziumRouter(Catalog catalog, boolean keepsNulls) {
+        this.catalog = catalog;
+        this.keepsNulls = keepsNulls;
+    }
+
+    /** The same changes, with their tables as the destination spells them. Slotless's own cost no query. */
+    List<Change> route(List<Change> changes) {
+        Map<TableName, Change> wanted = new LinkedHashMap<>();
+        for (Change change : changes) {
+            if (change.isFromDebezium()) {
+                wanted.putIfAbsent(change.destination(), change);
+                warnOfDefaults(change);
+            }
+        }
+        if (wanted.isEmpty()) {
+            return changes;
+        }
+        List<TableName> present = catalog.tablesNamedLike(wanted.keySet());
+        Map<TableName, TableName> spelled = new HashMap<>();
+        wanted.forEach((name, change) -> spelled.put(name, spell(change, present)));
+
+        List<Change> routed = new ArrayList<>(changes.size());
+        for (Change change : changes) {
+            TableName table = change.isFromDebezium() ? spelled.get(change.destination()) : null;
+            routed.add(
+                    table == null || table.equals(change.destination())
+                            ? change
+                            : new Change(change.record(), change.event(), table));
+        }
+        return routed;
+    }
+
+    private TableName spell(Change change, List<TableName> present) {
+        TableName asked = change.destination();
+        String schema = NameMatcher.choose(
+                change, asked.schema(), present.stream().map(TableName::schema).toList(), List.of());
+        List<String> tables = present.stream()
+                .filter(name -> name.schema().equals(schema))
+                .map(TableName::table)
+                .toList();
+        TableName table = new TableName(schema, NameMatcher.choose(change, asked.table(), tables, List.of()));
+        TableName other = askedAs.putIfAbsent(table, asked);
+        if (other != null && !other.equals(asked)) {
+            throw change.refused("Both " + other + " and " + asked + " would go to " + table
+                    + ". Create a table of exactly each name");
+        }
+        return table;
+    }
+
+    private void warnOfDefaults(Change change) {
+        Image after = change.event().after();
+        if (keepsNulls || after == null || !checked.add(change.destination())) {
+            return;
+        }
+        List<String> exposed = after.fields().schema().fields().stream()
+                .filter(field -> field.schema().isOptional() && field.schema().defaultValue() != null)
+                .map(Field::name)
+                .toList();
+        if (!exposed.isEmpty()) {
+            LOG.warn(
+                    "The fields {} for table {} have defaults, which JsonConverter puts in place of NULL. Set"
+                            + " value.converter.replace.null.with.default=false on the source and on this connector.",
+                    exposed,
+                    change.destination());
+        }
+    }
+}

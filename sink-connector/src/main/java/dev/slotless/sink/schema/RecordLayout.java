@@ -1,0 +1,116 @@
+package dev.slotless.sink.schema;
+
+import dev.slotless.record.ChangeRecord.Sequence;
+import dev.slotless.record.Position;
+import dev.slotless.record.TableDescription;
+import dev.slotless.sink.decode.Change;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns that some of a batch's changes were written under.
+ *
+ * @param relation the source table's OID, or 0 if the records do not tell
+ * @param position that of the latest change
+ */
+record RecordLayout(long relation, List<SourceColumn> columns, Position position, List<Change> changes) {
+    private static final Position NOWHERE = new Position(0, 0, 0, 0, 0);
+
+    /** What tells layouts apart, without parsing anything. */
+    record Shape(
+            @Nullable String description,
+            Schema row,
+            @Nullable Schema key) {
+        static Shape of(Change change) {
+            Schema envelope = change.record().valueSchema();
+            Map<String, String> parameters = envelope == null ? null : envelope.parameters();
+            Struct key = change.event().key();
+            return new Shape(
+                    parameters == null ? null : parameters.get(TableDescription.PARAMETER),
+                    change.image().fields().schema(),
+                    key == null ? null : key.schema());
+        }
+    }
+
+    /** The changes have one {@link Shape}. */
+    static RecordLayout of(List<Change> changes) {
+        Change first = changes.get(0);
+        TableDescription description;
+        try {
+            description = TableDescription.of(first.record().valueSchema()).orElse(null);
+        } catch (DataException e) {
+            throw first.refused(e.getMessage() + ". Remove the transform that changes it");
+        }
+        Position position = changes.stream()
+                .map(change -> change.event().sequence())
+                .filter(Objects::nonNull)
+                .map(Sequence::position)
+                .max(Position::compareTo)
+                .orElse(NOWHERE);
+        return new RecordLayout(
+                description == null ? 0 : description.relation(),
+                SourceColumn.of(Shape.of(first).row(), description),
+                position,
+                changes);
+    }
+
+    /** Gives Debezium's fields the names that the table has for them, or is to have. */
+    RecordLayout spelledAs(Table table) {
+        if (!first().isFromDebezium()) {
+            return this;
+        }
+        List<String> names = columns.stream().map(SourceColumn::name).toList();
+        List<SourceColumn> spelled = columns.stream()
+                .map(source -> new SourceColumn(
+                        source.field(),
+                        source.number(),
+                        NameMatcher.choose(
+                                first(), source.name(), table.columns().keySet(), names),
+                        source.type()))
+                .toList();
+        return new RecordLayout(relation, spelled, position, changes);
+    }
+
+    boolean described() {
+        return relation != 0;
+    }
+
+    /** Those that the source has described, and no transform has added. */
+    List<SourceColumn> describedColumns() {
+        return columns.stream().filter(SourceColumn::described).toList();
+    }
+
+    /** The record that a refusal names. */
+    Change first() {
+        return changes.get(0);
+    }
+
+    /** In the key's order. */
+    List<SourceColumn> key() {
+        Struct key = first().event().key();
+        return key == null
+                ? List.of()
+                : key.schema().fields().stream()
+                        .flatMap(field -> columns.stream()
+                                .filter(source -> source.field().name().equals(field.name())))
+                        .toList();
+    }
+
+    /** The texts that the changes would store. */
+    List<@Nullable String> texts(SourceColumn source) {
+        return writes().stream()
+                .filter(change ->
+                        !change.image().omitted().contains(source.field().name()))
+                .<@Nullable String>map(change -> change.text(change.image(), source.field(), null))
+                .toList();
+    }
+
+    List<Change> writes() {
+        return changes.stream().filter(change -> change.event().after() != null).toList();
+    }
+}

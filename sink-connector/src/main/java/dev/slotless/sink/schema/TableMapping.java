@@ -1,0 +1,182 @@
+package dev.slotless.sink.schema;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.slotless.jdbc.TableName;
+import dev.slotless.record.ChangeRecord;
+import dev.slotless.record.Position;
+import dev.slotless.sink.decode.Change;
+import dev.slotless.sink.schema.Table.Column;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which destination column holds which source column, as of a position. Through it, older records still find their
+ * columns after a rename. Records before that position cannot rename or retype anything.
+ */
+public final class TableMapping {
+    /** One source table's way to one destination table. The stream is empty unless Slotless wrote the records. */
+    public record Route(String stream, TableName source, TableName destination) {
+        static Route of(Change change) {
+            ChangeRecord event = change.event();
+            return new Route(
+                    event.sequence() == null ? "" : event.sequence().origin(),
+                    new TableName(requireNonNullElse(event.schema(), ""), event.table()),
+                    change.destination());
+        }
+    }
+
+    /** The names of these constants are stored in {@code cdc_columns}. */
+    public enum State {
+        /** Part of the newest layout. */
+        LIVE,
+        /** Only older layouts have it. */
+        DROPPED,
+        /** Takes the values of a type that the source column no longer has. */
+        RETYPED
+    }
+
+    /**
+     * A source column, with the name and type that it was last seen with, and the destination column that holds it.
+     *
+     * @param column the present name of that; null once the user has dropped it
+     */
+    public record ColumnMapping(
+            long relation,
+            int number,
+            String name,
+            String type,
+            State state,
+            @Nullable String column) {
+        static ColumnMapping of(RecordLayout layout, SourceColumn source, State state, String column) {
+            return new ColumnMapping(
+                    layout.relation(), source.number(), source.name(), String.valueOf(source.type()), state, column);
+        }
+
+        public boolean isLive() {
+            return state == State.LIVE;
+        }
+
+        boolean isOf(RecordLayout layout, SourceColumn source) {
+            return relation == layout.relation() && number == source.number();
+        }
+
+        ColumnMapping with(State newState) {
+            return new ColumnMapping(relation, number, name, type, newState, column);
+        }
+
+        ColumnMapping in(@Nullable String newColumn) {
+            return new ColumnMapping(relation, number, name, type, state, newColumn);
+        }
+    }
+
+    private final List<ColumnMapping> columns;
+    private final @Nullable List<ColumnMapping> savedColumns;
+    private final Position savedPosition;
+    private Position position;
+
+    /** With {@code saved}, the destination holds just this. */
+    public TableMapping(Position position, List<ColumnMapping> columns, boolean saved) {
+        this.position = position;
+        this.columns = new ArrayList<>(columns);
+        savedPosition = position;
+        savedColumns = saved ? List.copyOf(columns) : null;
+    }
+
+    /** Pairs columns by name, with the layout that the table resembles most, and the earliest among equals. */
+    static TableMapping byName(List<RecordLayout> layouts, Table table) {
+        RecordLayout layout = layouts.stream()
+                .max(Comparator.comparingInt((RecordLayout candidate) -> resemblance(candidate, table))
+                        .thenComparing(RecordLayout::position, Comparator.reverseOrder()))
+                .orElseThrow();
+        List<ColumnMapping> pairs = layout.describedColumns().stream()
+                .filter(source -> table.columns().containsKey(source.name()))
+                .map(source -> ColumnMapping.of(layout, source, State.LIVE, source.name()))
+                .toList();
+        return new TableMapping(layout.position(), pairs, false);
+    }
+
+    private static int resemblance(RecordLayout layout, Table table) {
+        int score = 0;
+        for (SourceColumn source : layout.columns()) {
+            Column column = table.columns().get(source.name());
+            score += column == null ? -2 : column.type().equals(source.type()) ? 2 : 1;
+        }
+        return score;
+    }
+
+    public Position position() {
+        return position;
+    }
+
+    public List<ColumnMapping> columns() {
+        return List.copyOf(columns);
+    }
+
+    boolean isSaved() {
+        return columns.equals(savedColumns) && position.equals(savedPosition);
+    }
+
+    void moveTo(Position later) {
+        position = later;
+    }
+
+    /** Whether these are the newest columns that the route has seen. */
+    boolean matches(RecordLayout layout) {
+        List<SourceColumn> sources = layout.describedColumns();
+        return sources.size() == columns.stream().filter(ColumnMapping::isLive).count()
+                && sources.stream()
+                        .allMatch(source -> newest(layout, source)
+                                .filter(mapped -> mapped.isLive()
+                                        && mapped.name().equals(source.name())
+                                        && mapped.type().equals(source.type()))
+                                .isPresent());
+    }
+
+    /** Where the source column's newest values go. */
+    Optional<ColumnMapping> newest(RecordLayout layout, SourceColumn source) {
+        return columns.stream()
+                .filter(mapped -> mapped.isOf(layout, source) && mapped.state() != State.RETYPED)
+                .findFirst();
+    }
+
+    /** Where this layout's values of the source column go. */
+    Optional<ColumnMapping> of(RecordLayout layout, SourceColumn source) {
+        Optional<ColumnMapping> newest = newest(layout, source);
+        return newest.filter(mapped -> mapped.type().equals(source.type()))
+                .or(() -> columns.stream()
+                        .filter(mapped -> mapped.isOf(layout, source)
+                                && mapped.column() != null
+                                && mapped.type().equals(source.type()))
+                        .findFirst())
+                .or(() -> newest);
+    }
+
+    /** Whether a destination column holds any source column. */
+    boolean uses(String column) {
+        return columns.stream().anyMatch(mapped -> column.equals(mapped.column()));
+    }
+
+    boolean usesForLive(String column) {
+        return columns.stream().anyMatch(mapped -> mapped.isLive() && column.equals(mapped.column()));
+    }
+
+    void add(ColumnMapping mapped) {
+        columns.add(mapped);
+    }
+
+    void remove(ColumnMapping mapped) {
+        columns.remove(mapped);
+    }
+
+    void replace(ColumnMapping old, ColumnMapping now) {
+        columns.set(columns.indexOf(old), now);
+    }
+
+    void renamed(String from, String to) {
+        columns.replaceAll(mapped -> from.equals(mapped.column()) ? mapped.in(to) : mapped);
+    }
+}
