@@ -122,7 +122,7 @@ final class MappingStore {
         }
     }
 
-    private static List<List<@Nullable Object>> encode(List<ColumnMapping> columns, Table table) {
+    static List<List<@Nullable Object>> encode(List<ColumnMapping> columns, Table table) {
         List<List<@Nullable Object>> rows = new ArrayList<>();
         for (ColumnMapping mapped : columns) {
             Column column = mapped.column() == null ? null : table.columns().get(mapped.column());
@@ -138,7 +138,7 @@ final class MappingStore {
         return rows;
     }
 
-    private static ColumnMapping decode(@Nullable Object json, Table table, boolean numbered) {
+    static ColumnMapping decode(@Nullable Object json, Table table, boolean numbered) {
         if (json instanceof List<?> parts
                 && parts.size() == 7
                 && parts.get(0) instanceof Long relation
