@@ -1,0 +1,80 @@
+package dev.slotless.sink.progress;
+
+import static dev.slotless.record.Mark.TRANSACTIONAL;
+import static dev.slotless.sink.SampleChange.PARTITION;
+import static dev.slotless.sink.SampleChange.change;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.slotless.sink.progress.BrokerClient.PartitionLog;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class GapRulesTest {
+    private final GapRules rules = new GapRules(true, false);
+
+    private static OffsetTracker deliveredAfterTen(long... offsets) {
+        OffsetTracker tracker = new OffsetTracker(new Checkpoint(1, 10, "{}", null, "id", null));
+        LongStream.of(offsets).forEach(tracker::delivered);
+        return tracker;
+    }
+
+    private static PartitionLog startingAt(long offset) {
+        return new PartitionLog("id", offset, false);
+    }
+
+    private Optional<Gap.Cause> cause(OffsetTracker offsets, PartitionLog log) {
+        return rules.find(PARTITION, offsets, log).map(Gap::cause);
+    }
+
+    @Test
+    void aJumpIsALossOnlyIfTheLogStartsBehindIt() {
+        assertThat(cause(deliveredAfterTen(15), startingAt(10))).isEmpty();
+        assertThat(rules.find(PARTITION, deliveredAfterTen(15), startingAt(15)))
+                .contains(Gap.deleted(PARTITION, 10, 15));
+    }
+
+    @Test
+    void oneMissingOffsetIsAMarkerOnlyAmongKafkaTransactions() {
+        assertThat(cause(deliveredAfterTen(), startingAt(11))).isEmpty();
+        assertThat(cause(deliveredAfterTen(11), startingAt(11))).contains(Gap.Cause.RECORDS_DELETED);
+
+        rules.checkIsolation(change("c 1").marked(TRANSACTIONAL).recordAt(11));
+
+        assertThat(cause(deliveredAfterTen(11), startingAt(11))).isEmpty();
+        assertThat(cause(deliveredAfterTen(11), null)).isEmpty();
+        assertThat(cause(deliveredAfterTen(12), startingAt(12))).contains(Gap.Cause.RECORDS_DELETED);
+    }
+
+    @Test
+    void anotherTopicIdOrAnOffsetThatGoesBackIsARecreatedTopic() {
+        assertThat(cause(deliveredAfterTen(10), new PartitionLog("other", 0, false)))
+                .contains(Gap.Cause.TOPIC_RECREATED);
+        assertThat(cause(deliveredAfterTen(0), null)).contains(Gap.Cause.TOPIC_RECREATED);
+    }
+
+    @Test
+    void aLossIsOnlySuspectedWithoutTheBrokersOrOnAFirstRead() {
+        assertThat(cause(deliveredAfterTen(15), null)).contains(Gap.Cause.SUSPECTED);
+        assertThat(cause(new OffsetTracker(), startingAt(5))).contains(Gap.Cause.SUSPECTED);
+    }
+
+    @Test
+    void theBrokersDecideOnCompactionAndWithoutThemAFilterExplainsAJump() {
+        assertThat(rules.mayBeCompaction(deliveredAfterTen(15), startingAt(0))).isFalse();
+        assertThat(rules.mayBeCompaction(deliveredAfterTen(15), null)).isTrue();
+        assertThat(new GapRules(true, true).mayBeCompaction(deliveredAfterTen(15), null))
+                .isFalse();
+    }
+
+    @Test
+    void aTransactionalRecordNeedsReadCommitted() {
+        GapRules uncommitted = new GapRules(false, false);
+        uncommitted.checkIsolation(change("c 1").recordAt(0));
+
+        assertThatThrownBy(() -> uncommitted.checkIsolation(
+                        change("c 1").marked(TRANSACTIONAL).recordAt(1)))
+                .hasMessageContainingAll("offset 1", "read_committed");
+    }
+}
