@@ -22,6 +22,11 @@
       <groupId>dev.slotless</groupId>
       <artifactId>slotless-local-cluster</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
