@@ -171,4 +171,3 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_pruning (
     saved_by   xid8        NOT NULL DEFAULT pg_catalog.pg_current_xact_id(), -- as in cdc_windows
     rotated_at timestamptz NOT NULL DEFAULT pg_catalog.now()                 -- when writers last went to another segment
 );
-INSERT INTO slotless.cdc_pruning DEFAULT VALUES ON CONFLICT DO NOTHING;

@@ -9,7 +9,9 @@ import dev.slotless.cluster.Release;
 import dev.slotless.cluster.ServerOptions;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestPipeline;
+import dev.slotless.jdbc.Sql;
 import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -118,7 +120,7 @@ class ReleaseUpgradeIT {
         sinkFirst.pipeline.awaitEqual("held");
     }
 
-    private static void prepareToggled() throws IOException {
+    private static void prepareToggled() throws IOException, SQLException {
         List<TestPipeline> both = List.of(toggledOfOwner, toggledOfDba);
         both.forEach(pipeline -> pipeline.source()
                 .execute("CREATE TABLE toggled (id int PRIMARY KEY); CREATE TABLE intact (id int PRIMARY KEY)"));
@@ -129,7 +131,25 @@ class ReleaseUpgradeIT {
             pipeline.sourceConnector().stop();
             Deployment.toggleTrigger(pipeline.source(), "toggled", "INSERT INTO toggled VALUES (1)");
         }
-        dba.upgrade(toggledOfDba, settings);
+        upgradeAgainstTheLockOrder(toggledOfDba, settings);
+    }
+
+    /** A running source reads cdc_tables and then writes cdc_windows. The script locks them the other way round. */
+    private static void upgradeAgainstTheLockOrder(TestPipeline pipeline, Map<String, String> settings)
+            throws SQLException {
+        try (Connection source = pipeline.source().connect()) {
+            Sql.script(source, "BEGIN; SET LOCAL statement_timeout = '90s'; SELECT FROM slotless.cdc_tables");
+            CompletableFuture<Void> script = Background.run(() -> dba.upgrade(pipeline, settings));
+            Sql.script(source, """
+                    DO $$ BEGIN
+                        WHILE NOT EXISTS (SELECT FROM pg_locks WHERE relation = 'slotless.cdc_tables'::regclass AND NOT granted) LOOP
+                            PERFORM pg_sleep(0.05);
+                        END LOOP;
+                    END $$;
+                    LOCK slotless.cdc_windows IN ROW EXCLUSIVE MODE;
+                    COMMIT""");
+            script.join();
+        }
     }
 
     @Test

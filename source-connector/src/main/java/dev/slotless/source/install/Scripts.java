@@ -48,6 +48,47 @@ public final class Scripts {
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\w+)}}");
 
+    // The row of cdc_pruning is written outside the block, since a subtransaction's xmin would not equal its saved_by.
+    private static final String SCHEMA = """
+            SET LOCAL standard_conforming_strings = on;
+            {{lock_installation}};
+
+            -- A running connector locks these tables in another order. Give way before either is chosen to end a deadlock.
+            SET LOCAL lock_timeout = '400ms';
+            DO $retry$
+            BEGIN
+                LOOP
+                    BEGIN
+                        EXECUTE $schema$
+
+            {{files}}
+                        $schema$;
+                        RETURN;
+                    EXCEPTION
+                        WHEN lock_not_available OR deadlock_detected THEN
+                            RAISE NOTICE 'Waiting for the transactions that use the slotless schema to end';
+                            PERFORM pg_catalog.pg_sleep(1);
+                        WHEN OTHERS THEN
+                            -- Raised anew, or the error's context would quote the whole script.
+                            DECLARE
+                                v_hint text;
+                            BEGIN
+                                GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+                                IF v_hint = '' THEN
+                                    RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM;
+                                END IF;
+                                RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = v_hint;
+                            END;
+                    END;
+                END LOOP;
+            END
+            $retry$;
+
+            INSERT INTO slotless.cdc_pruning DEFAULT VALUES ON CONFLICT DO NOTHING;
+            INSERT INTO slotless.installation (format, checksum) VALUES ({{format}}, '{{checksum}}')
+            ON CONFLICT (only_row) DO UPDATE SET format = excluded.format, checksum = excluded.checksum;
+            """;
+
     private static final String CAPTURE_TABLES = """
 
             DECLARE
@@ -89,14 +130,9 @@ public final class Scripts {
 
     /** The statements that create or update the schema. Run them in one transaction. */
     static String schema() {
-        return """
-                SET LOCAL standard_conforming_strings = on;
-                %s;
-
-                %s
-                INSERT INTO slotless.installation (format, checksum) VALUES (%s, '%s')
-                ON CONFLICT (only_row) DO UPDATE SET format = excluded.format, checksum = excluded.checksum;
-                """.formatted(LOCK_INSTALLATION, FILES, FORMAT, CHECKSUM);
+        return fill(
+                SCHEMA,
+                Map.of("lock_installation", LOCK_INSTALLATION, "files", FILES, "format", FORMAT, "checksum", CHECKSUM));
     }
 
     private static String captureTables(SourceConfig config) {
@@ -122,10 +158,14 @@ public final class Scripts {
                 entry("key_columns", config.omitsLargeValues() ? selection.keyColumnsExpression() : "NULL"),
                 entry("role", Sql.literal(config.user())),
                 entry("lock_timeout", config.lockTimeoutMillis()));
-        return doBlock(PLACEHOLDER
-                .matcher(CAPTURE_TABLES)
+        return doBlock(fill(CAPTURE_TABLES, values));
+    }
+
+    private static String fill(String template, Map<String, Object> values) {
+        return PLACEHOLDER
+                .matcher(template)
                 .replaceAll(name -> Matcher.quoteReplacement(
-                        requireNonNull(values.get(name.group(1))).toString())));
+                        requireNonNull(values.get(name.group(1))).toString()));
     }
 
     private static String doBlock(String body) {
