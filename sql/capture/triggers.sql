@@ -246,19 +246,25 @@ BEGIN
 END
 $$;
 
--- For scripts: retries a statement until it gets its locks.
-CREATE OR REPLACE FUNCTION slotless.patiently(p_statement text, p_lock_timeout_ms integer DEFAULT 50) RETURNS void
+-- For scripts: runs a statement, or returns false if it does not get its locks in time.
+CREATE OR REPLACE FUNCTION slotless.try_statement(p_statement text, p_lock_timeout_ms integer) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 50 AS $$
 BEGIN
     PERFORM set_config('lock_timeout', p_lock_timeout_ms::text, true);
-    LOOP
-        BEGIN
-            EXECUTE p_statement;
-            RETURN;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            RAISE NOTICE 'Waiting for open transactions to end: %', p_statement;
-            PERFORM pg_sleep(1);
-        END;
+    EXECUTE p_statement;
+    RETURN true;
+EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+    RAISE NOTICE 'Waiting for open transactions to end: %', p_statement;
+    RETURN false;
+END
+$$;
+
+-- For scripts: retries a statement until it gets its locks.
+CREATE OR REPLACE FUNCTION slotless.patiently(p_statement text, p_lock_timeout_ms integer DEFAULT 50) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    WHILE NOT slotless.try_statement(p_statement, p_lock_timeout_ms) LOOP
+        PERFORM pg_sleep(1);
     END LOOP;
 END
 $$;

@@ -110,14 +110,23 @@ END
 $$;
 REVOKE ALL ON FUNCTION slotless.finish_upgrade FROM PUBLIC;
 
--- Steps 2 and 3, for a DBA's script. A procedure that commits can have no SET clause.
+-- Steps 2 and 3, for a DBA's script. A busy table is left for the next round, so that it delays no other.
+-- A procedure that commits can have no SET clause.
 CREATE OR REPLACE PROCEDURE slotless.upgrade_triggers(p_lock_timeout_ms integer) LANGUAGE plpgsql AS $$
 DECLARE
     v_table_id integer;
+    v_done     boolean;
 BEGIN
-    FOR v_table_id IN SELECT table_id FROM slotless.tables_to_upgrade() WHERE replaceable LOOP
-        PERFORM slotless.patiently(pg_catalog.format('SELECT slotless.attach(%s)', v_table_id), p_lock_timeout_ms);
-        COMMIT;
+    LOOP
+        v_done := true;
+        FOR v_table_id IN SELECT table_id FROM slotless.tables_to_upgrade() WHERE replaceable LOOP
+            IF NOT slotless.try_statement(pg_catalog.format('SELECT slotless.attach(%s)', v_table_id), p_lock_timeout_ms) THEN
+                v_done := false;
+            END IF;
+            COMMIT;
+        END LOOP;
+        EXIT WHEN v_done;
+        PERFORM pg_catalog.pg_sleep(1);
     END LOOP;
     PERFORM slotless.patiently('SELECT slotless.finish_upgrade()', p_lock_timeout_ms);
     COMMIT;
