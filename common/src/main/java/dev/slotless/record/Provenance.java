@@ -23,6 +23,10 @@ public final class Provenance {
         return text(Source.SEAM);
     }
 
+    public boolean isFromPostgres() {
+        return "postgresql".equals(text(Source.CONNECTOR));
+    }
+
     public boolean isTransactional() {
         String marks = text(Source.MARKS);
         return marks != null && Mark.parse(marks).contains(Mark.TRANSACTIONAL);

@@ -31,12 +31,12 @@ public final class Placeholder {
 
     /** Takes {@code unavailable.value.placeholder}. Throws {@link IllegalArgumentException} if it is empty or bad hex. */
     public Placeholder(String setting) {
+        if (setting.isEmpty() || (setting.startsWith(HEX) && !setting.matches(HEX + "(\\p{XDigit}{2})++"))) {
+            throw new IllegalArgumentException("Write some text, or hex: and pairs of hex digits");
+        }
         bytes = setting.startsWith(HEX)
                 ? HexFormat.of().parseHex(setting.substring(HEX.length()))
                 : setting.getBytes(UTF_8);
-        if (bytes.length == 0) {
-            throw new IllegalArgumentException("An empty placeholder would stand for every empty value");
-        }
         text = new String(bytes, UTF_8);
         hstore = Map.of(text, text);
         List<String> scalars = List.of(

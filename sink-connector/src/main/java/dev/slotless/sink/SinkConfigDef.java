@@ -48,8 +48,7 @@ final class SinkConfigDef {
     private static final LambdaValidator JDBC_URL =
             LambdaValidator.with(SinkConfigDef::checkUrl, () -> "jdbc:postgresql://host:port/database");
     private static final LambdaValidator TABLE_NAME = parsedBy(Decoder::new, "table or schema.table");
-    private static final LambdaValidator PLACEHOLDER_TEXT =
-            parsedBy(SinkConfigDef::checkPlaceholder, "text, or hex:digits");
+    private static final LambdaValidator PLACEHOLDER_TEXT = parsedBy(Placeholder::new, "text, or hex:digits");
 
     private SinkConfigDef() {}
 
@@ -121,14 +120,6 @@ final class SinkConfigDef {
     private static void checkUrl(String key, @Nullable Object url) {
         if (url == null || !Database.isUrl(url.toString())) {
             throw new BadSettingException(key, "Write it as jdbc:postgresql://host:port/database");
-        }
-    }
-
-    private static void checkPlaceholder(String text) {
-        try {
-            var unused = new Placeholder(text);
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("Write some text, or hex: and pairs of hex digits", e);
         }
     }
 

@@ -10,7 +10,6 @@ import dev.slotless.value.ColumnText;
 import dev.slotless.value.PgText;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.data.Field;
@@ -56,17 +55,6 @@ public record Change(SinkRecord record, ChangeRecord event, TableName destinatio
     /** Any envelope that Slotless did not write counts as Debezium's. */
     public boolean isFromDebezium() {
         return event.sequence() == null;
-    }
-
-    public boolean isFromPostgres() {
-        return "postgresql".equals(field(field(record.value(), Envelope.SOURCE), Envelope.Source.CONNECTOR));
-    }
-
-    private static @Nullable Object field(@Nullable Object object, String name) {
-        if (object instanceof Struct struct) {
-            return struct.schema().field(name) == null ? null : struct.get(name);
-        }
-        return object instanceof Map<?, ?> map ? map.get(name) : null;
     }
 
     /** The row that it is about: the old one of a delete, and otherwise the new one. */

@@ -1,7 +1,10 @@
 package dev.slotless.sink.decode;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.slotless.jdbc.TableName;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 
 /** A pattern for destination tables' names. It is split before it is filled in, so a dot in a name stays in the name. */
@@ -48,23 +51,13 @@ final class TableNameFormat {
     }
 
     TableName apply(String topic, String database, String schema, String table, String defaultSchema) {
+        Map<String, String> values =
+                Map.of(DATABASE, database, SCHEMA, schema, TABLE, table, TOPIC, topic.replace('.', '_'));
         return new TableName(
-                schemaParts.isEmpty() ? defaultSchema : fill(schemaParts, topic, database, schema, table),
-                fill(tableParts, topic, database, schema, table));
+                schemaParts.isEmpty() ? defaultSchema : fill(schemaParts, values), fill(tableParts, values));
     }
 
-    private static String fill(List<String> parts, String topic, String database, String schema, String table) {
-        StringBuilder name = new StringBuilder();
-        for (String part : parts) {
-            name.append(
-                    switch (part) {
-                        case DATABASE -> database;
-                        case SCHEMA -> schema;
-                        case TABLE -> table;
-                        case TOPIC -> topic.replace('.', '_');
-                        default -> part;
-                    });
-        }
-        return name.toString();
+    private static String fill(List<String> parts, Map<String, String> values) {
+        return parts.stream().map(part -> values.getOrDefault(part, part)).collect(joining());
     }
 }

@@ -134,13 +134,11 @@ final class ForeignKeyStore {
     /** With an empty search path, so that the definition names its parent's schema. */
     private Optional<Present> find(ForeignKey key) {
         sql.script("SAVEPOINT search_path; SET LOCAL search_path = ''");
-        List<Present> found = sql.list(
-                FIND,
-                row -> new Present(Definition.of(row), row.getBoolean(6)),
-                key.table().quoted(),
-                key.name());
+        String table = key.table().quoted();
+        Optional<Present> found =
+                sql.first(FIND, row -> new Present(Definition.of(row), row.getBoolean(6)), table, key.name());
         sql.script("ROLLBACK TO search_path; RELEASE search_path");
-        return found.stream().findFirst();
+        return found;
     }
 
     private static Relaxed relaxed(ResultSet row) throws SQLException {

@@ -28,6 +28,7 @@ final class MappingStore {
     private static final String SELECT =
             "SELECT *, xmin::text::bigint = saved_by % 4294967296 AS original FROM cdc_columns WHERE ";
 
+    private static final String OF_ROUTE = SELECT + KEY + " = (?, ?, ?, ?, ?, ?)";
     private static final String OF_ANY_STREAM = SELECT + """
             (connector_name, source_schema, source_table, destination_schema, destination_table) = (?, ?, ?, ?, ?)
             ORDER BY (as_of ->> 0)::bigint DESC
@@ -56,13 +57,7 @@ final class MappingStore {
     }
 
     Optional<TableMapping> read(Route route, Table table) {
-        return sql
-                .list(
-                        SELECT + KEY + " = (?, ?, ?, ?, ?, ?)",
-                        row -> mapping(row, table),
-                        key(route).toArray())
-                .stream()
-                .findFirst();
+        return sql.first(OF_ROUTE, row -> mapping(row, table), key(route).toArray());
     }
 
     /** Those of all streams, newest first. */

@@ -100,14 +100,7 @@ final class PostgresCatalog implements Catalog {
 
     @Override
     public Optional<EnumType> enumOf(Column column) {
-        return sql
-                .list(
-                        ENUM,
-                        row -> new EnumType(row.getString(1), List.of((String[])
-                                row.getArray(2).getArray())),
-                        column.inputType())
-                .stream()
-                .findFirst();
+        return sql.first(ENUM, row -> new EnumType(row.getString(1), TableCache.texts(row, 2)), column.inputType());
     }
 
     @Override

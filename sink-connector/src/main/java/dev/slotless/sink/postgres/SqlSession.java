@@ -60,6 +60,10 @@ final class SqlSession {
         return with(open -> Sql.list(open, query, reader, parameters));
     }
 
+    <T> Optional<T> first(String query, Sql.RowReader<T> reader, @Nullable Object... parameters) {
+        return with(open -> Sql.first(open, query, reader, parameters));
+    }
+
     <K, V> Map<K, V> map(String query, Sql.RowReader<Map.Entry<K, V>> reader, @Nullable Object... parameters) {
         return list(query, reader, parameters).stream()
                 .collect(toMap(Map.Entry::getKey, Map.Entry::getValue, (first, later) -> first));

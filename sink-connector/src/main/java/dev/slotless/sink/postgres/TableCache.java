@@ -142,7 +142,10 @@ final class TableCache {
                     name,
                     oid,
                     sql.map(COLUMNS, row -> Map.entry(row.getString("attname"), column(row)), oid),
-                    sql.list(UNIQUES, row -> new UniqueIndex(row.getString(1), names(row, 2), row.getBoolean(3)), oid),
+                    sql.list(
+                            UNIQUES,
+                            row -> new UniqueIndex(row.getString(1), Set.copyOf(texts(row, 2)), row.getBoolean(3)),
+                            oid),
                     sql.list(REFERENCES, TableCache::reference, oid),
                     version.rules());
             cached = new Cached(version, table);
@@ -173,13 +176,13 @@ final class TableCache {
         return new Reference(
                 ForeignKeyStore.foreignKey(row),
                 row.getBoolean(4),
-                names(row, 5),
+                Set.copyOf(texts(row, 5)),
                 row.getBoolean(6),
                 row.getBoolean(7),
                 row.getBoolean(8));
     }
 
-    private static Set<String> names(ResultSet row, int column) throws SQLException {
-        return Set.of((String[]) row.getArray(column).getArray());
+    static List<String> texts(ResultSet row, int arrayColumn) throws SQLException {
+        return List.of((String[]) row.getArray(arrayColumn).getArray());
     }
 }

@@ -1,5 +1,6 @@
 package dev.slotless.sink.schema;
 
+import dev.slotless.record.Provenance;
 import dev.slotless.sink.decode.Change;
 import java.util.Collection;
 import java.util.List;
@@ -27,7 +28,8 @@ final class NameMatcher {
             return candidates.get(0);
         }
         // Elsewhere, upper case is what a name without quotes becomes. In PostgreSQL somebody asked for it.
-        boolean unquoted = name.equals(name.toUpperCase(Locale.ROOT)) && !change.isFromPostgres();
+        boolean unquoted = name.equals(name.toUpperCase(Locale.ROOT))
+                && !new Provenance(change.record().value()).isFromPostgres();
         return unquoted ? name.toLowerCase(Locale.ROOT) : name;
     }
 
