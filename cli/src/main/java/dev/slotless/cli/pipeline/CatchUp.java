@@ -37,8 +37,8 @@ public final class CatchUp implements AutoCloseable {
 
     private record Place(String positions, boolean loading, boolean eventsLeft, long requests, long rows) {}
 
-    /** One look: where things stand, and what is left, if anything. */
-    private record Look(Object place, @Nullable String left) {}
+    /** How far a connector has got, and what it has left to do, if anything. */
+    private record PollResult(Object place, @Nullable String left) {}
 
     private final Pipeline pipeline;
     private final Duration timeout;
@@ -63,16 +63,16 @@ public final class CatchUp implements AutoCloseable {
 
     /** Takes a {@code pg_snapshot}. */
     public Outcome to(String instant) {
-        String obstacle = await(pipeline.source(), () -> lookAtSource(instant));
+        String obstacle = await(pipeline.source(), () -> pollSource(instant));
         if (obstacle == null) {
             Partitions partitions = new Partitions(pipeline, source);
             source.commit();
-            obstacle = await(pipeline.sink(), () -> lookAtSink(partitions));
+            obstacle = await(pipeline.sink(), () -> pollSink(partitions));
         }
         return new Outcome(obstacle, requests);
     }
 
-    private Look lookAtSource(String instant) {
+    private PollResult pollSource(String instant) {
         Place place = source.with(connection -> {
             SourceState.begin(connection);
             return Sql.list(
@@ -92,18 +92,18 @@ public final class CatchUp implements AutoCloseable {
         source.commit();
         requests = place.requests();
         if (place.loading()) {
-            return new Look(
+            return new PollResult(
                     place,
                     "a snapshot to publish" + (place.rows() > 0 ? ", at row " + Words.number(place.rows()) : ""));
         }
-        return new Look(place, place.eventsLeft() ? "events to publish" : null);
+        return new PollResult(place, place.eventsLeft() ? "events to publish" : null);
     }
 
-    private Look lookAtSink(Partitions partitions) {
+    private PollResult pollSink(Partitions partitions) {
         Lag lag = partitions.lag(destination);
         destination.commit();
         int others = lag.behind().size() - 1;
-        return new Look(
+        return new PollResult(
                 lag.records(),
                 others < 0
                         ? null
@@ -111,16 +111,16 @@ public final class CatchUp implements AutoCloseable {
                                 + lag.behind().get(0) + (others > 0 ? " and " + others + " more" : ""));
     }
 
-    private @Nullable String await(String connector, Supplier<Look> looking) {
-        Look look = looking.get();
+    private @Nullable String await(String connector, Supplier<PollResult> poll) {
+        PollResult last = poll.get();
         Deadline giveUp = Deadline.in(timeout);
         Deadline ask = Deadline.in(ASK_CONNECT);
         Deadline tell = Deadline.in(TELL);
-        while (look.left() != null) {
+        while (last.left() != null) {
             if (ask.passed() || giveUp.passed()) {
                 ConnectorState state = pipeline.state(connector);
                 if (state.halted() || giveUp.passed()) {
-                    return connector + " has " + look.left() + ". "
+                    return connector + " has " + last.left() + ". "
                             + state.trouble()
                                     .orElse("It has not moved for " + Words.time((double) timeout.toSeconds())
                                             + ": see its log, or raise --timeout.");
@@ -128,15 +128,15 @@ public final class CatchUp implements AutoCloseable {
                 ask = Deadline.in(ASK_CONNECT);
             }
             if (tell.passed()) {
-                progress.line("Waiting for " + connector + ", which has " + look.left());
+                progress.line("Waiting for " + connector + ", which has " + last.left());
                 tell = Deadline.in(TELL);
             }
             Pause.of(INTERVAL);
-            Look next = looking.get();
-            if (!next.place().equals(look.place())) {
+            PollResult next = poll.get();
+            if (!next.place().equals(last.place())) {
                 giveUp = Deadline.in(timeout);
             }
-            look = next;
+            last = next;
         }
         return null;
     }

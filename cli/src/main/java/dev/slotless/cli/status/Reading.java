@@ -8,7 +8,7 @@ import dev.slotless.cli.pipeline.Pipeline;
 import dev.slotless.source.monitor.SourceState;
 import java.util.List;
 
-/** One look at Connect and both databases. */
+/** What Connect and both databases report at one time. */
 record Reading(
         long nanoTime,
         ConnectorState source,
@@ -64,7 +64,7 @@ record Reading(
         return log.eventsWaiting()
                 + lag.records()
                 + log.snapshots().stream()
-                        .mapToLong(owed -> Math.max(0, owed.estimate() - owed.rows()))
+                        .mapToLong(pending -> Math.max(0, pending.estimate() - pending.rows()))
                         .sum();
     }
 

@@ -24,7 +24,7 @@ final class Screen {
         screen.add("Source", describe(status.source()));
         screen.add("Sink", describe(status.sink()));
         screen.add(
-                "Snapshots", status.snapshots().stream().map(Screen::describe).toList(), "none owed");
+                "Snapshots", status.snapshots().stream().map(Screen::describe).toList(), "none pending");
         screen.add("Waiting at source", Words.count(status.eventsWaiting(), "event"));
         screen.add("Consumer-group lag", Words.count(status.consumerLag(), "record"));
         screen.add("End-to-end lag", Words.time(status.lagSeconds()) + (lags.size() > 1 ? "  " + trend(lags) : ""));

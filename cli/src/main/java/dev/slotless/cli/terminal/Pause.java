@@ -2,7 +2,7 @@ package dev.slotless.cli.terminal;
 
 import java.time.Duration;
 
-/** The wait between two looks. */
+/** The wait between two polls. */
 public final class Pause {
     private Pause() {}
 

@@ -23,7 +23,7 @@ public final class Sequences {
     public record Behind(String sequence, long used) {}
 
     /**
-     * What a look has found.
+     * What a check has found.
      *
      * @param obstacles why a sequence could not be judged or moved, a sentence each
      * @param absent the destination's columns that lack the sequence which they have in the source

@@ -17,7 +17,7 @@ public final class Verifier {
     private static final long GROUP_ROWS = 1_000_000;
     private static final int TRIES = 4;
 
-    /** The source connector looks at the catalog once a second. */
+    /** The source connector polls the catalog once a second. */
     private static final Duration NEXT_LOOK = Duration.ofMillis(1500);
 
     /** A table's differences, and why they may be no more than lag, if so. */

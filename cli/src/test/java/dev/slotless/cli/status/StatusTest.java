@@ -15,12 +15,12 @@ class StatusTest {
     private static final ConnectorState RUNNING = new ConnectorState("c", "RUNNING", List.of("RUNNING"), null);
 
     private static Reading at(
-            int second, long waiting, long inKafka, long applied, double lagSeconds, Snapshot... owed) {
+            int second, long waiting, long inKafka, long applied, double lagSeconds, Snapshot... pending) {
         return new Reading(
                 second * 1_000_000_000L,
                 RUNNING,
                 RUNNING,
-                new SourceState(waiting, lagSeconds, 2_500_000, List.of(owed), List.of()),
+                new SourceState(waiting, lagSeconds, 2_500_000, List.of(pending), List.of()),
                 new Lag(inKafka, 0, applied, List.of()),
                 List.of(),
                 List.of());
