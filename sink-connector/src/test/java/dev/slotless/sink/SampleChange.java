@@ -26,7 +26,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 /**
  * Builds a change from a short text: {@code c 1,a,x} creates a row of {@code (id, v, w)} in table {@code t},
  * {@code log: u 1,a>1,b} names a table and an old row, and {@code t} truncates. A {@code ?} is an omitted value, and a
- * missing one is null. Only table {@code log} has no key.
+ * missing one is null. Tables whose names begin with {@code log} have no key.
  */
 public final class SampleChange {
     public static final TopicPartition PARTITION = new TopicPartition("shop.changes", 0);
@@ -97,7 +97,7 @@ public final class SampleChange {
     public Change at(long offset) {
         Image last = rows.length == 0 ? null : image(rows[rows.length - 1]);
         Image before = operation == Operation.DELETE ? last : rows.length == 2 ? image(rows[0]) : null;
-        Struct key = last == null || table.equals("log") ? null : new Struct(KEY).put("id", last.value("id"));
+        Struct key = last == null || table.startsWith("log") ? null : new Struct(KEY).put("id", last.value("id"));
         ChangeRecord event = new ChangeRecord(
                 operation,
                 key,

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class BisectingWriterTest {
@@ -80,5 +81,14 @@ class BisectingWriterTest {
     void theFirstViolatedForeignKeyIsReportedBeforeWhatMayFollowFromIt() {
         assertThat(rejected(walk(true, "u 1,?", "child: c 1,9", "child: c 2,9")))
                 .isEqualTo(1);
+    }
+
+    @Test
+    void afterTwoThousandRejectionsInARowTheRestIsHeldUntried() {
+        String[] changes = IntStream.rangeClosed(0, 2_000)
+                .mapToObj(id -> id < 2_000 ? "u " + id + ",?" : "heap: c 1")
+                .toArray(String[]::new);
+
+        assertThat(walk(true, changes).held()).hasSize(2_001);
     }
 }

@@ -4,6 +4,7 @@ import static dev.slotless.record.Mark.LOADING;
 import static dev.slotless.record.Mark.ROW_OWED;
 import static dev.slotless.sink.SampleChange.change;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.slotless.sink.SampleChange;
@@ -11,6 +12,8 @@ import dev.slotless.sink.plan.ChangeWriter.ForeignKeyPolicy;
 import dev.slotless.sink.plan.CommitBuffer.Boundary;
 import dev.slotless.sink.plan.RowStore.Cause;
 import dev.slotless.sink.plan.RowStore.Rejection;
+import dev.slotless.sink.schema.SampleSchemas;
+import dev.slotless.sink.schema.Table;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -174,5 +177,38 @@ class ChangeWriterTest {
 
         assertThat(sink.writer.relax(e, sink.lastSegment)).isEqualTo(!expected.startsWith("restore"));
         assertThat(sink.store.foreignKeyChanges).singleElement().asString().startsWith(expected);
+    }
+
+    @Test
+    void aRowThatIsOwedDoesNotExcuseALaterPartialChange() {
+        assertThat(rejection(
+                        rows,
+                        change("u 1,a,?").marked(LOADING, ROW_OWED),
+                        change("u 1,b,?").marked(LOADING)))
+                .hasMessageContainingAll("offset 1", "omits the unchanged value");
+    }
+
+    @Test
+    void aRowThatACascadeMayHaveTakenIsNoMismatch() {
+        transactions.commit("item: d 5", "child: d 5");
+
+        assertThat(transactions.healed.sum()).isOne();
+    }
+
+    @Test
+    void atMostSixteenMegabytesWait() {
+        SampleChange orphan = change("child: c 5,1," + "x".repeat(8 << 20));
+
+        assertThatThrownBy(() -> transactions.write(Boundary.NONE, orphan)).hasMessageContaining("More changes wait");
+    }
+
+    @Test
+    void aChangeThatWaitsFollowsTheRenameOfItsColumn() {
+        assertThat(transactions.write(Boundary.TRANSACTION, change("owner: d 1"), change("c 1,bad")))
+                .isFalse();
+        Table renamed = SampleSchemas.table("id text, renamed text, w text");
+        transactions.bindings = change -> SampleTables.binding(change).in(renamed);
+
+        assertThat(rejection(transactions, change("c 2"))).hasMessageContaining("At fault is column \"renamed\"");
     }
 }

@@ -54,4 +54,10 @@ class FoldTest {
         assertThat(rounds("parent: c 1", "child: d 1", "child: u 1,?")).isEqualTo("0 + 1 | 2");
         assertThat(rounds("parent: c 1", "d 1", "u 1,?")).isEqualTo("1 | 0 + 2");
     }
+
+    @Test
+    void nothingSharesARoundBehindAChangeThatGivesUpAReferencedValue() {
+        assertThat(rounds("coded: u 1,a>1,a,x", "coded: u 2,b>2,c", "coded: c 3,b"))
+                .isEqualTo("0 1 | 2");
+    }
 }

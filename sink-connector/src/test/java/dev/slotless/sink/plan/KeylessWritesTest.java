@@ -45,4 +45,14 @@ class KeylessWritesTest {
                         e -> assertThat(e.isBadRecord()).isTrue())
                 .hasMessageContaining("has no key");
     }
+
+    @Test
+    void aRowWhoseIdentityChangesIsDeletedAndInserted() {
+        sink.store.with("log_ids", "1,7", "2,8");
+
+        sink.commit("log_ids: u 1,7>1,9", "log_ids: u 2,8>3,8");
+
+        assertThat(sink.store.writes).containsExactly("DELETE_AT 1", "UPDATE_AT 1", "INSERT 1");
+        assertThat(sink.store.rows("log_ids")).containsExactly("1,9", "3,8");
+    }
 }

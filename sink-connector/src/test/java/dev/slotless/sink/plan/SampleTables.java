@@ -23,11 +23,13 @@ import java.util.stream.IntStream;
 /**
  * The destination's tables, each of {@code (id, v, w)}. {@code t} has a primary key, {@code heap} no unique index,
  * {@code ruled} a rule, and {@code log} no key. Column {@code v} of {@code child} refers to {@code parent}, and that of
- * {@code item} to {@code owner} with ON DELETE CASCADE.
+ * {@code item} to {@code owner} with ON DELETE CASCADE. Children cascade from {@code v} of {@code coded}, and that of
+ * {@code log_ids} is an identity.
  */
 final class SampleTables {
     static final Map<String, String> PARENTS = Map.of("child", "parent", "item", "owner");
-    private static final List<String> NAMES = List.of("t", "heap", "ruled", "log", "parent", "child", "owner", "item");
+    private static final List<String> NAMES =
+            List.of("t", "heap", "ruled", "log", "parent", "child", "owner", "item", "coded", "log_ids");
     private static final Map<String, Binding> BINDINGS =
             NAMES.stream().collect(Collectors.toMap(name -> name, SampleTables::define));
 
@@ -62,7 +64,7 @@ final class SampleTables {
                         "text",
                         new PgType.Named("text", true, -1),
                         false,
-                        false,
+                        name.equals("log_ids") && field.index() == 1,
                         false,
                         false))
                 .toList();
@@ -75,7 +77,10 @@ final class SampleTables {
                         foreignKey(child), incoming, Set.of(incoming ? "id" : "v"), cascades, cascades, false));
             }
         });
-        boolean keyed = !name.equals("log");
+        if (name.equals("coded")) {
+            references.add(new Reference(foreignKey("other"), true, Set.of("v"), true, true, false));
+        }
+        boolean keyed = !name.startsWith("log");
         Table table = new Table(
                 new TableName("public", name),
                 NAMES.indexOf(name) + 1L,

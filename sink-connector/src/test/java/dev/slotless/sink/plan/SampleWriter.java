@@ -9,12 +9,14 @@ import dev.slotless.sink.decode.Change;
 import dev.slotless.sink.plan.ChangeWriter.ForeignKeyPolicy;
 import dev.slotless.sink.plan.CommitBuffer.Boundary;
 import dev.slotless.sink.plan.CommitBuffer.Segment;
+import dev.slotless.sink.schema.Binding;
 import dev.slotless.value.Placeholder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Drives a {@link ChangeWriter} through transactions on a {@link MemoryRowStore}. */
@@ -23,6 +25,7 @@ final class SampleWriter {
     final LongAdder healed = new LongAdder();
     final AtomicLong nanos = new AtomicLong();
     final ChangeWriter writer;
+    Function<Change, Binding> bindings = SampleTables::binding;
     Segment lastSegment;
     int restarts;
 
@@ -70,8 +73,7 @@ final class SampleWriter {
         }
         try {
             writer.plan(
-                    segment.changes(),
-                    segment.changes().stream().map(SampleTables::binding).toList());
+                    segment.changes(), segment.changes().stream().map(bindings).toList());
             if (!writer.write(segment)) {
                 return false;
             }

@@ -106,4 +106,15 @@ class AssignmentTest {
         assertThat(awaits(10)).isFalse();
         assertThat(assignment.reconcile(Set.of(PARTITION), stored(3, 10))).isEmpty();
     }
+
+    @Test
+    void aCheckpointThatMovedToTheTopicsStartIsClaimedAnew() {
+        read();
+        assignment.topicIdSaved(PARTITION, MemoryProgressStore.checkpoint(2, 10));
+        assertThat(assignment.unclaimed()).isEmpty();
+
+        assignment.topicIdSaved(PARTITION, MemoryProgressStore.checkpoint(2, 40));
+
+        assertThat(assignment.unclaimed()).containsExactly(PARTITION);
+    }
 }

@@ -152,4 +152,19 @@ class ProgressTrackerTest {
 
         assertThat(tracker.hasOnePartition(change("t").at(0))).isFalse();
     }
+
+    @Test
+    void compactionInsideAnOpenTransactionIsRememberedAcrossARestart() {
+        start();
+        Map<TopicPartition, Checkpoint> locked = tracker.lock(Set.of(PARTITION));
+        Change late = change("c 1").at(5);
+        assignment.polled(List.of(late.record()));
+        assignment.offsets(PARTITION).checked(true);
+        tracker.skipReplays(locked, List.of(late), Map.of(PARTITION, 6L));
+        tracker.save(locked);
+
+        start();
+
+        assertThat(assignment.mayBeCompacted(PARTITION)).isTrue();
+    }
 }

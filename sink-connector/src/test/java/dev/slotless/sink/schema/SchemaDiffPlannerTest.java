@@ -154,4 +154,14 @@ class SchemaDiffPlannerTest {
 
         assertThat(plan(2, "b text, id integer, a text").isEmpty()).isTrue();
     }
+
+    @Test
+    void aRetypeThatTheUserHasPreparedNeedsNoStatement() {
+        mirror("id integer, v text");
+        table = SampleSchemas.table("id integer, mine text, v date");
+        mapping.renamed("v", "mine");
+
+        assertThat(plan(1, "id integer, v date").isEmpty()).isTrue();
+        assertThat(mapping.usesForLive("v")).isTrue();
+    }
 }
