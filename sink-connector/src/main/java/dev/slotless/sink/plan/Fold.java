@@ -1,6 +1,7 @@
 package dev.slotless.sink.plan;
 
 import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.plan.RowChange.Expectation;
 import dev.slotless.sink.plan.RowChange.Kind;
 import dev.slotless.sink.schema.Binding;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ final class Fold {
     private final Set<List<@Nullable String>> closed = new HashSet<>();
 
     private int contradictions;
+    private boolean hasSnapshotRows;
 
     private Fold(RowChange first) {
         this.first = first;
@@ -106,9 +108,11 @@ final class Fold {
 
     /** Equal rows are legal, so every change counts. */
     private boolean addKeyless(RowChange change) {
-        if (closed.contains(change.before())) {
+        // Debezium can spell a value one way in a snapshot and another in the log, as it does MySQL's JSON.
+        if (closed.contains(change.before()) || (hasSnapshotRows && change.kind() != Kind.PUT)) {
             return false;
         }
+        hasSnapshotRows |= change.expects() == Expectation.SNAPSHOT;
         if (!change.removes()) {
             closed.add(change.after());
         }

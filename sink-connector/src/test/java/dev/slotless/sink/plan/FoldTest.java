@@ -60,4 +60,9 @@ class FoldTest {
         assertThat(rounds("coded: u 1,a>1,a,x", "coded: u 2,b>2,c", "coded: c 3,b"))
                 .isEqualTo("0 1 | 2");
     }
+
+    @Test
+    void withoutAKeyALookupWaitsForASnapshotsRowsHoweverTheyAreSpelled() {
+        assertThat(rounds("log: r 1.0", "log: c 2", "log: d 1.00")).isEqualTo("0 1 | 2");
+    }
 }
