@@ -79,7 +79,7 @@ final class DebeziumPlaceholders {
 
     /** Tracks the rows in question through a batch's changes, before any is written. Values are text by column name. */
     private final class Batch {
-        private final Map<Binding, List<List<@Nullable String>>> requested = new IdentityHashMap<>();
+        private final IdentityHashMap<Binding, List<List<@Nullable String>>> requested = new IdentityHashMap<>();
         private final Set<TableName> copied = new HashSet<>();
         private final Set<RowKey> tracked = new HashSet<>();
         private final Map<RowKey, Map<String, @Nullable String>> stored = new HashMap<>();
