@@ -190,7 +190,7 @@ class ChangeWriterTest {
 
     @Test
     void aRowThatACascadeMayHaveTakenIsNoMismatch() {
-        transactions.commit("item: d 5", "child: d 5");
+        transactions.commit("item: d 5", "item: d 5", "child: d 5");
 
         assertThat(transactions.healed.sum()).isOne();
     }
