@@ -19,7 +19,7 @@ import org.apache.kafka.connect.errors.RetriableException;
 import org.junit.jupiter.api.Test;
 
 class RetryPolicyTest {
-    private static final RuntimeException OUTAGE = SampleFailures.withState("08006");
+    private final RuntimeException outage = SampleFailures.withState("08006");
 
     private final AtomicLong nanos = new AtomicLong();
     private final List<Long> waits = new ArrayList<>();
@@ -56,9 +56,9 @@ class RetryPolicyTest {
     void waitsDoubleUpToHalfAMinuteAndStartOverAfterACommit() {
         RetryPolicy policy = policy(-1);
 
-        IntStream.range(0, 4).forEach(attempt -> retries(policy, OUTAGE));
+        IntStream.range(0, 4).forEach(attempt -> retries(policy, outage));
         policy.committed();
-        retries(policy, OUTAGE);
+        retries(policy, outage);
 
         assertThat(waits).containsExactly(10_000L, 20_000L, 30_000L, 30_000L, 10_000L);
         assertThat(policy.count().sum()).isEqualTo(5);
@@ -68,7 +68,7 @@ class RetryPolicyTest {
     void itGivesUpAfterTheLastRetry() {
         RetryPolicy policy = policy(2);
 
-        assertThat(Stream.generate(() -> retries(policy, OUTAGE)).limit(3)).containsExactly(true, true, false);
+        assertThat(Stream.generate(() -> retries(policy, outage)).limit(3)).containsExactly(true, true, false);
     }
 
     @Test
@@ -79,7 +79,7 @@ class RetryPolicyTest {
     @Test
     void aWorkerThatComesBackEarlyWaitsForTheRest() {
         RetryPolicy policy = policy(-1);
-        retries(policy, OUTAGE);
+        retries(policy, outage);
         nanos.set(Duration.ofSeconds(4).toNanos());
 
         assertThatThrownBy(() -> policy.await(() -> true)).isInstanceOf(RetriableException.class);
