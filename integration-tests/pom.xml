@@ -111,7 +111,7 @@
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-simple</artifactId>
+      <artifactId>slf4j-jdk14</artifactId>
       <version>${slf4j.version}</version>
       <scope>test</scope>
     </dependency>
@@ -156,11 +156,9 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <groups>${it.tags}</groups>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-          <systemPropertyVariables>
-            <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
-            <org.slf4j.simpleLogger.log.org.apache.kafka>error</org.slf4j.simpleLogger.log.org.apache.kafka>
-          </systemPropertyVariables>
+          <!-- Tasks run in this JVM too, so it has the shared worker's odd zone and locale. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -Duser.timezone=Pacific/Chatham -Duser.language=tr -Duser.country=TR
+            "-Djava.util.logging.config.file=${project.build.testOutputDirectory}/logging.properties"</argLine>
         </configuration>
         <executions>
           <execution>

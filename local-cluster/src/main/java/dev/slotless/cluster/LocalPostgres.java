@@ -1,5 +1,6 @@
 package dev.slotless.cluster;
 
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
+import org.postgresql.util.PasswordUtil;
 
 /** A PostgreSQL server that asks for passwords and keeps its port and data across restarts. */
 public final class LocalPostgres {
@@ -66,7 +68,7 @@ public final class LocalPostgres {
     private void initialize() {
         ClusterException.run("prepare " + directory, () -> {
             Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
-            PostgresBinaries.handOver(Files.writeString(directory.resolve("password"), superuserPassword));
+            PostgresBinaries.handOver(Files.writeString(directory.resolve("password"), verifier(superuserPassword)));
             PostgresBinaries.handOver(directory);
         });
         List<String> arguments = List.of(
@@ -168,10 +170,16 @@ public final class LocalPostgres {
                     Statement statement = connection.createStatement()) {
                 PGConnection quoting = connection.unwrap(PGConnection.class);
                 String role = quoting.escapeIdentifier(owner);
-                statement.execute("CREATE ROLE " + role + " LOGIN PASSWORD '" + quoting.escapeLiteral(password) + "'");
+                statement.execute("CREATE ROLE " + role + " LOGIN PASSWORD '" + verifier(password) + "'");
                 statement.execute("CREATE DATABASE " + quoting.escapeIdentifier(database) + " OWNER " + role);
             }
         });
+    }
+
+    /** A password as the server stores it, but with one round of hashing: the usual 4,096 are half of a login's cost. */
+    public static String verifier(String password) {
+        byte[] salt = UUID.randomUUID().toString().getBytes(StandardCharsets.UTF_8);
+        return PasswordUtil.encodeScramSha256(password.toCharArray(), 1, salt);
     }
 
     public Connection connectAsSuperuser(String database) throws SQLException {

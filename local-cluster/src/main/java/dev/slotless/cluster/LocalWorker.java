@@ -17,6 +17,7 @@ public final class LocalWorker {
     private final Path directory;
     private final Path unpacked;
     private final ConnectClient client;
+    private final LogEntries entries;
     private @Nullable Child server;
 
     /**
@@ -35,6 +36,7 @@ public final class LocalWorker {
         this.workspace = workspace;
         this.name = name;
         this.options = options;
+        entries = new LogEntries(workspace.log(name));
         directory = workspace.directory(name);
         unpacked = workspace.directory(name + "-plugins");
         client = new ConnectClient(URI.create("http://" + Workspace.HOST + ":" + Workspace.freePort()));
@@ -134,6 +136,11 @@ public final class LocalWorker {
 
     public ConnectClient client() {
         return client;
+    }
+
+    /** The first lines of the log's entries that have a text. */
+    public List<String> logEntriesWith(String text) {
+        return entries.containing(text);
     }
 
     /** Everything that the worker has logged, across restarts. */

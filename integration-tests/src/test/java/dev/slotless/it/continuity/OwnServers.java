@@ -15,7 +15,7 @@ import org.junit.jupiter.api.AfterEach;
 
 /** For tests that replace the source's server: a pipeline that copies {@code t} from whichever is current. */
 abstract class OwnServers {
-    final TestPipeline pipeline = new TestPipeline();
+    final TestPipeline pipeline = TestPipeline.inProcess();
     final TestConnector source = pipeline.sourceConnector();
     private final List<LocalPostgres> servers = new ArrayList<>();
 

@@ -28,6 +28,7 @@ class SinkContinuityIT extends OwnServers {
 
     @Test
     void deletedRecordsStopTheSinkUntilTheGapIsAcknowledgedAndStartingOverRepairsIt() throws Exception {
+        pipeline.useCluster();
         TestDatabase db = startSource(pipeline.source());
         startSinks(topic, "kafka.bootstrap.servers", Stack.kafka().bootstrapServers());
         awaitCopies(db);
@@ -70,6 +71,7 @@ class SinkContinuityIT extends OwnServers {
 
     @Test
     void aReplayStandsInForWhatCompactionHasRemoved() {
+        pipeline.useCluster();
         TestDatabase db = startSource(pipeline.source());
         pipeline.awaitRecords(topic, 1);
         db.execute(

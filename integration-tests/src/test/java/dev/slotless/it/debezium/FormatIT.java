@@ -27,7 +27,7 @@ class FormatIT {
     private static final Set<String> VOLATILE = Set.of("version", "ts_ms", "ts_us", "ts_ns", "db", "sequence");
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     @Test
     void changeRecords() throws IOException {

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 /** Debezium's settings, on our source. */
 class SettingsIT {
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase db = pipeline.source();
 

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.AfterEach;
 abstract class EvolutionTestBase {
     static final String SWAP = "ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME x TO b";
 
-    final TestPipeline pipeline = new TestPipeline();
+    final TestPipeline pipeline = TestPipeline.inProcess();
     final TestDatabase source = pipeline.source();
     final TestDatabase destination = pipeline.destination();
     final TestConnector sink = pipeline.sinkConnector();

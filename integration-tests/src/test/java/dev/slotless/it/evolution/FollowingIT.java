@@ -105,6 +105,7 @@ class FollowingIT extends EvolutionTestBase {
 
     @Test
     void aBacklogOfSeveralLayoutsGoesIntoOneTable() {
+        pipeline.useCluster();
         pipeline.both("CREATE TABLE t (id int PRIMARY KEY, v text, n text); CREATE TABLE log (v text)");
         pipeline.startStreaming(Map.of());
         source.execute(

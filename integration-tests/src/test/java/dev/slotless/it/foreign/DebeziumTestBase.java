@@ -8,7 +8,7 @@ import org.junit.jupiter.api.AfterEach;
 
 /** A pipeline whose records Slotless did not write. */
 abstract class DebeziumTestBase {
-    final TestPipeline pipeline = new TestPipeline();
+    final TestPipeline pipeline = TestPipeline.inProcess();
     final TestDatabase destination = pipeline.destination();
 
     @AfterEach

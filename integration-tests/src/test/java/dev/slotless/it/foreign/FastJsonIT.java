@@ -28,6 +28,7 @@ class FastJsonIT extends DebeziumTestBase {
 
     @Test
     void debeziumWritesWithItAndTheSinkReadsEvenNaN() {
+        pipeline.useCluster();
         TestDatabase source = TestDatabase.create(SERVER.start()).asSuperuser();
         source.execute(TABLE, "INSERT INTO t VALUES (1, 'Zoë', 12.50, 'NaN'), (2, NULL, NULL, '-Infinity')");
         destination.execute(TABLE);

@@ -61,6 +61,7 @@ class MariaDbIT extends DebeziumTestBase {
 
     @Test
     void tablesAreFoundOrCreatedAndFollowTheBinaryLog() {
+        pipeline.useCluster();
         destination.execute("""
                 CREATE TABLE orders (id int PRIMARY KEY, paid boolean, flags int, tags text[], token uuid,
                     placed timestamptz, note text DEFAULT 'none')

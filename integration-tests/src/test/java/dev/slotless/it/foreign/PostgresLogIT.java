@@ -51,6 +51,7 @@ class PostgresLogIT extends DebeziumTestBase {
 
     @Test
     void theDestinationFollowsTheLogAndKeepsUnchangedLargeValues() {
+        pipeline.useCluster();
         source.execute(TABLES, INSERT_DOC.formatted(1), INSERT_KINDS.formatted(1));
         destination.execute(TABLES);
         Map<String, String> settings = source.sourceConnection();

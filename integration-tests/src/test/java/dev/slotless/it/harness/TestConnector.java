@@ -14,12 +14,12 @@ import java.util.function.Supplier;
 public final class TestConnector {
     private final String name;
     private final Supplier<Map<String, String>> defaults;
-    private volatile Supplier<LocalWorker> worker;
+    private volatile Supplier<ConnectRuntime> runtime;
     private volatile boolean registered;
 
-    TestConnector(String name, Supplier<LocalWorker> worker, Supplier<Map<String, String>> defaults) {
+    TestConnector(String name, Supplier<ConnectRuntime> runtime, Supplier<Map<String, String>> defaults) {
         this.name = name;
-        this.worker = worker;
+        this.runtime = runtime;
         this.defaults = defaults;
     }
 
@@ -38,35 +38,35 @@ public final class TestConnector {
         return config;
     }
 
-    /** The errors by key, from the worker's validation endpoint. */
+    /** The errors by key. */
     public Map<String, String> validate(Map<String, String> overrides) {
-        return client().validate(config(overrides));
+        return runtime.get().validate(config(overrides));
     }
 
     /**
-     * Creates the connector, or starts it again with other overrides, and waits until it runs or has failed. Throws
-     * {@link ConnectClient.RequestRejectedException} if the configuration does not validate.
+     * Creates the connector, or starts it again with other overrides, and waits until it runs or has failed. Throws if
+     * the configuration does not validate: on a worker, a {@link ConnectClient.RequestRejectedException}.
      */
     public TestConnector start(Map<String, String> overrides) {
         if (registered) {
             stop();
-            client().put(name, config(overrides));
+            runtime.get().put(name, config(overrides));
             resume();
         } else {
-            client().put(name, config(overrides));
+            runtime.get().put(name, config(overrides));
             registered = true;
-            client().awaitStarted(name);
+            runtime.get().awaitStarted(name);
         }
         return this;
     }
 
     public void stop() {
-        client().stop(name);
+        runtime.get().stop(name);
     }
 
     public void resume() {
-        client().resume(name);
-        client().awaitStarted(name);
+        runtime.get().resume(name);
+        runtime.get().awaitStarted(name);
     }
 
     /** By way of a stop, after which no status can be left over from the old tasks. */
@@ -78,7 +78,7 @@ public final class TestConnector {
     public void delete() {
         if (registered) {
             registered = false;
-            client().delete(name);
+            runtime.get().delete(name);
         }
     }
 
@@ -91,12 +91,12 @@ public final class TestConnector {
                         config.put(setting.getKey(), setting.getValue().asText()));
         stop();
         delete();
-        worker = () -> other;
+        runtime = () -> new WorkerRuntime(() -> other);
         start(config);
     }
 
     public ConnectorStatus status() {
-        return client().status(name);
+        return runtime.get().status(name);
     }
 
     /** The stack trace that Connect reports, once the connector or a task has failed. */
@@ -107,20 +107,29 @@ public final class TestConnector {
     }
 
     public JsonNode offsets() {
-        return client().offsets(name);
+        return runtime.get().offsets(name);
     }
 
     /** The first line of each log entry of this connector and its tasks. */
     public List<String> log() {
-        return worker.get()
-                .log()
-                .lines()
-                .filter(line -> line.contains("[" + name + "|"))
-                .toList();
+        return runtime.get().log(name);
+    }
+
+    /** Takes what {@link #offsets} gives. The connector must be stopped. */
+    public void alterOffsets(JsonNode offsets) {
+        runtime.get().alterOffsets(name, offsets);
+    }
+
+    /** The connector must be stopped. */
+    public void resetOffsets() {
+        runtime.get().resetOffsets(name);
     }
 
     public ConnectClient client() {
-        return worker.get().client();
+        if (runtime.get() instanceof WorkerRuntime worker) {
+            return worker.client();
+        }
+        throw new IllegalStateException("The REST API needs a worker. Begin the test with pipeline.useCluster().");
     }
 
     Optional<String> failure() {

@@ -56,12 +56,17 @@ public final class TestDatabase implements AutoCloseable {
     /** The same database, seen as a new role that has been granted nothing. */
     public TestDatabase asNewRole() {
         String role = Stack.uniqueName("role");
-        asSuperuser().execute("CREATE ROLE " + role + " LOGIN PASSWORD " + Sql.literal(Stack.PASSWORD));
+        asSuperuser()
+                .execute("CREATE ROLE " + role + " LOGIN PASSWORD "
+                        + Sql.literal(LocalPostgres.verifier(Stack.PASSWORD)));
         return new TestDatabase(server, name, role, Stack.PASSWORD);
     }
 
+    /** In UTC. The driver would pass on this JVM's zone, which is an odd one for the sake of the tasks that run in it. */
     public Connection connect() throws SQLException {
-        return DriverManager.getConnection(url(), user, password);
+        Connection connection = DriverManager.getConnection(url(), user, password);
+        Sql.script(connection, "SET TimeZone = 'UTC'");
+        return connection;
     }
 
     /** Each script, of one or more statements, is one transaction. They run in one session. */

@@ -6,23 +6,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.slotless.cluster.LocalWorker;
+import dev.slotless.it.harness.task.InProcessRuntime;
+import dev.slotless.it.harness.task.MemoryTopics;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.clients.producer.RecordMetadata;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.awaitility.core.ThrowingRunnable;
 
 /**
- * One test's databases, topics and connectors on the shared {@link Stack}, each made when it is first used. Unless
+ * One test's databases, topics and connectors, each made when it is first used. Unless
  * overridden, the source captures every table of {@code public} and the sink reads every topic of the source.
  *
  * <p>Every wait ends at once, with the stack trace, when one of the pipeline's connectors has failed.
@@ -31,22 +31,60 @@ public final class TestPipeline implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(Long.getLong("it.timeout", 90));
 
     private final String name = Stack.uniqueName("p");
-    private final Supplier<LocalWorker> worker;
     private final List<TestConnector> connectors = new CopyOnWriteArrayList<>();
     private final TestConnector sourceConnector;
     private final TestConnector sinkConnector;
+    private Tier tier;
+    private boolean tierInUse;
     private TestDatabase source;
     private TestDatabase destination;
 
+    private record Tier(ConnectRuntime runtime, TopicStore topics) {
+        static Tier cluster(Supplier<LocalWorker> worker) {
+            return new Tier(new WorkerRuntime(worker), new BrokerTopics());
+        }
+    }
+
+    /** On the shared broker and worker. */
     public TestPipeline() {
         this(Stack::worker);
     }
 
     /** On a worker of the test's own, from {@link Stack#newWorker}. */
     public TestPipeline(Supplier<LocalWorker> worker) {
-        this.worker = worker;
+        this(Tier.cluster(worker));
+    }
+
+    private TestPipeline(Tier tier) {
+        this.tier = tier;
         sourceConnector = newSource("source");
         sinkConnector = newSink("sink");
+    }
+
+    /** With its tasks in this JVM and its topics in memory, unless {@code -Dit.cluster} puts every test on the cluster. */
+    public static TestPipeline inProcess() {
+        if (Boolean.getBoolean("it.cluster")) {
+            return new TestPipeline();
+        }
+        MemoryTopics topics = new MemoryTopics();
+        return new TestPipeline(new Tier(new InProcessRuntime(topics), topics));
+    }
+
+    /** Moves to the shared broker and worker, for a test that needs them in a class whose other tests do not. */
+    public synchronized void useCluster() {
+        if (tierInUse) {
+            throw new IllegalStateException("The pipeline has topics or connectors already");
+        }
+        tier = Tier.cluster(Stack::worker);
+    }
+
+    private synchronized Tier tier() {
+        tierInUse = true;
+        return tier;
+    }
+
+    public TopicStore topics() {
+        return tier().topics();
     }
 
     /** The topic prefix, and the start of the connectors' names. */
@@ -103,7 +141,7 @@ public final class TestPipeline implements AutoCloseable {
         JsonNode offsets = sourceConnector.offsets();
         ((ObjectNode) offsets.findPath("offset"))
                 .set("position", record.source().path("sequence"));
-        sourceConnector.client().alterOffsets(sourceConnector.name(), offsets);
+        sourceConnector.alterOffsets(offsets);
         sourceConnector.resume();
     }
 
@@ -137,7 +175,7 @@ public final class TestPipeline implements AutoCloseable {
     }
 
     private TestConnector newConnector(String suffix, Supplier<Map<String, String>> defaults) {
-        TestConnector connector = new TestConnector(name + "-" + suffix, worker, defaults);
+        TestConnector connector = new TestConnector(name + "-" + suffix, () -> tier().runtime(), defaults);
         connectors.add(connector);
         return connector;
     }
@@ -149,34 +187,26 @@ public final class TestPipeline implements AutoCloseable {
 
     /** A topic that nobody creates has one partition. */
     public void createTopic(String topic, int partitions) {
-        Stack.topics().create(topic, partitions, Map.of());
+        topics().create(topic, partitions);
     }
 
-    /** Writes a record whose key and value may be null, and waits for the broker. */
-    public RecordMetadata produce(String topic, String key, String value) {
-        return produce(new ProducerRecord<>(topic, bytes(key), bytes(value)));
+    /** Writes a record whose key and value may be null, and waits until it is stored. */
+    public void produce(String topic, String key, String value) {
+        produce(new ProducerRecord<>(topic, bytes(key), bytes(value)));
     }
 
-    public RecordMetadata produce(ProducerRecord<byte[], byte[]> record) {
-        try {
-            return Stack.producer().send(record).get();
-        } catch (ExecutionException | InterruptedException e) {
-            throw new IllegalStateException("Could not write to " + record.topic(), e);
-        }
+    public void produce(ProducerRecord<byte[], byte[]> record) {
+        topics().append(List.of(record));
     }
 
     /** What the topic holds now, in order within each partition. */
     public List<TopicRecord> records(String topic) {
-        return Stack.topics().read(topic).stream().map(TopicRecord::new).toList();
+        return topics().read(topic).stream().map(TopicRecord::new).toList();
     }
 
     /** All of the topic's records, once there are at least {@code count}. */
     public List<TopicRecord> awaitRecords(String topic, int count) {
-        await(() -> assertThat(Stack.topics().endOffsets(List.of(topic)).values().stream()
-                        .mapToLong(Long::longValue)
-                        .sum())
-                .as("records in %s", topic)
-                .isGreaterThanOrEqualTo(count));
+        await(() -> assertThat(topics().size(topic)).as("records in %s", topic).isGreaterThanOrEqualTo(count));
         return awaitRecords(topic, records -> records.size() >= count);
     }
 
@@ -223,10 +253,10 @@ public final class TestPipeline implements AutoCloseable {
 
     /** The sink's consumer-group lag over the topics that have the pipeline's prefix. */
     public long lag() {
-        List<String> topics = Stack.topics().names().stream()
+        List<String> topics = topics().names().stream()
                 .filter(topic -> topic.startsWith(name + "."))
                 .toList();
-        return Stack.topics().lag("connect-" + sinkConnector.name(), topics);
+        return topics().lag("connect-" + sinkConnector.name(), topics);
     }
 
     public void awaitNoLag() {
@@ -245,7 +275,7 @@ public final class TestPipeline implements AutoCloseable {
                 .pollInSameThread()
                 .dontCatchUncaughtExceptions()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(200))
+                .pollInterval((polls, last) -> Duration.ofMillis(Math.min(20L * polls, 200)))
                 .atMost(TIMEOUT);
     }
 

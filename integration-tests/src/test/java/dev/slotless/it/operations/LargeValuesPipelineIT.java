@@ -37,7 +37,7 @@ class LargeValuesPipelineIT {
             FROM generate_series(1, 1000) i""";
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase source = pipeline.source();
 
@@ -48,6 +48,7 @@ class LargeValuesPipelineIT {
         "changed, org.apache.kafka.connect.json.JsonConverter, false"
     })
     void everyValueArrivesExactly(String mode, String converter, String schemas) {
+        pipeline.useCluster();
         pipeline.both(
                 DOCS, KINDS, "CREATE TABLE coded (id int PRIMARY KEY, code text UNIQUE NOT NULL, n int, body text)");
         pipeline.createTopic(pipeline.topic("docs"), 3);

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 /** Include lists, exclude lists and row filters. */
 class SelectionIT {
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase source = pipeline.source();
 

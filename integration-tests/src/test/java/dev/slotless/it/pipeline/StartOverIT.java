@@ -18,7 +18,7 @@ class StartOverIT {
     private static final String GAPS = "SELECT table_name, remedy FROM slotless.cdc_gaps ORDER BY gap_id";
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase db = pipeline.source();
     private final TestConnector source = pipeline.sourceConnector();
@@ -27,10 +27,10 @@ class StartOverIT {
     void createTable() {
         pipeline.both("CREATE TABLE t (id int PRIMARY KEY)");
         db.execute("INSERT INTO t SELECT generate_series(1, 6)");
-        pipeline.createTopic(pipeline.topic("t"), 2);
     }
 
     private void start(Map<String, String> settings) {
+        pipeline.createTopic(pipeline.topic("t"), 2);
         pipeline.startStreaming(settings);
         pipeline.startSink();
         pipeline.awaitEqual("t");
@@ -76,6 +76,7 @@ class StartOverIT {
 
     @Test
     void aResetOffsetSnapshotsAgainUnderTheSameGenerationAndABadOneIsRefused() {
+        pipeline.useCluster();
         start(Map.of("truncate.mode", "record", "retention.ms", "0"));
         db.execute("TRUNCATE t; INSERT INTO t VALUES (8)");
         pipeline.awaitEqual("t");
@@ -122,7 +123,7 @@ class StartOverIT {
         pipeline.destination().execute("DELETE FROM t");
         db.execute("SELECT slotless.resnapshot('public.t')");
         ((ObjectNode) evicted.findPath("offset")).put("snapshots_done", 2);
-        source.client().alterOffsets(source.name(), evicted);
+        source.alterOffsets(evicted);
         source.resume();
 
         pipeline.awaitEqual("t");

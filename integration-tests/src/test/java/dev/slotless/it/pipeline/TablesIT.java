@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 /** Tables of every shape arrive, by snapshot and by stream. */
 class TablesIT {
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase source = pipeline.source();
 

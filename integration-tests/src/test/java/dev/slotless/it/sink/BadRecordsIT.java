@@ -101,6 +101,7 @@ class BadRecordsIT extends SinkTestBase {
 
     @Test
     void aRecordThatTheQueueRefusesStopsTheTaskAndToleranceNeedsAQueue() {
+        pipeline.useCluster();
         destination.execute(CHECKED);
         assertThat(sink.validate(Map.of("errors.tolerance", "all")))
                 .containsOnlyKeys("errors.deadletterqueue.topic.name");

@@ -188,6 +188,7 @@ class OmittedValuesIT extends SinkTestBase {
 
     @Test
     void aValueThatCompactionMayHaveRemovedIsRecordedAsAGap() {
+        pipeline.useCluster();
         destination.execute(TABLE, "INSERT INTO t VALUES (1, 0, 'old', NULL)");
         Feed feed = feed(1).create(2, 0, "a2", null).update(row(1, 0, "old", null), row(1, 1, "new", null));
         touch(feed, 1, 2).create(3, 0, "a3", null);

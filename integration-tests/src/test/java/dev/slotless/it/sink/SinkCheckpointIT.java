@@ -42,6 +42,7 @@ class SinkCheckpointIT extends SinkTestBase {
 
     @Test
     void rowsAreNotRepeatedWhenKafkaMissedTheOffsetCommit() throws Exception {
+        pipeline.useCluster();
         destination.execute(KEYLESS_TABLE);
         Feed feed = Feed.keyless(pipeline, "t", "id", "v");
         IntStream.rangeClosed(1, 1000).forEach(id -> feed.create(id, "a"));
@@ -83,6 +84,7 @@ class SinkCheckpointIT extends SinkTestBase {
 
     @Test
     void lagStaysWhileABatchIsUncommittedAndEndsBehindTombstonesAndFilteredRecords() throws Exception {
+        pipeline.useCluster();
         destination.execute(KEYED_TABLE);
         Feed feed = Feed.keyed(pipeline, "t", "id", "v").create(1, "a");
         Feed filtered = Feed.keyed(pipeline, "filtered", "id");

@@ -17,6 +17,7 @@ class SinkErrorsIT extends SinkTestBase {
 
     @Test
     void eachRefusalNamesItsRecordAndRemedyButNoValue() {
+        pipeline.useCluster();
         Feed feed = Feed.keyed(pipeline, "t", "id", "v").create(1, "1").create(2, "private value");
         String record = "topic " + feed.topic() + ", partition 0, offset ";
 
@@ -41,6 +42,7 @@ class SinkErrorsIT extends SinkTestBase {
 
     @Test
     void validationNamesTheKeyAtFault() throws Exception {
+        pipeline.useCluster();
         int closedPort;
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             closedPort = socket.getLocalPort();

@@ -23,6 +23,10 @@ class SinkGapsIT extends SinkTestBase {
 
     private final TestConnector sink = pipeline.sinkConnector();
 
+    SinkGapsIT() {
+        pipeline.useCluster();
+    }
+
     @Test
     void whenNoBrokerAnswersJumpsAreSuspectedOnceAndReplaysDoubleNoKeylessRow() throws Exception {
         destination.execute(KEYLESS_TABLE);

@@ -14,6 +14,7 @@ class SinkTasksIT extends SinkTestBase {
 
     @Test
     void threeTasksShareThreePartitionsAndAgreeOnTruncates() throws Exception {
+        pipeline.useCluster();
         destination.execute(KEYED_TABLE);
         beforeInsert("IF NEW.v = 'slow' THEN PERFORM pg_advisory_xact_lock(1); END IF");
         Feed feed = new Feed(pipeline, "t", 3, 1, Feed.texts("id", "v"));

@@ -16,7 +16,7 @@ abstract class SinkTestBase {
 
     static final String ROWS = "SELECT id, v FROM t ORDER BY id, v";
 
-    final TestPipeline pipeline = new TestPipeline();
+    final TestPipeline pipeline = TestPipeline.inProcess();
     final TestDatabase destination = pipeline.destination();
 
     @AfterEach

@@ -17,7 +17,7 @@ class CatalogChangesIT {
             CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10); INSERT INTO p VALUES (1)""";
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase db = pipeline.source();
 

@@ -28,7 +28,7 @@ class ConcurrentWritersIT {
     private static final int ROWS = 60;
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     @AutoClose("shutdownNow")
     private final ExecutorService threads = Executors.newFixedThreadPool(WRITERS);

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 
 class IsolationIT {
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     @Test
     void aSerializableDefaultIsOverriddenInOurOwnSessionAndStopsTheTaskBehindAPooler() {

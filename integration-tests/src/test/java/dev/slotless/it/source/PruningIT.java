@@ -20,7 +20,7 @@ class PruningIT {
     private static final Map<String, String> EAGER = Map.of("retention.ms", "0", "snapshot.mode", "no_data");
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase db = pipeline.source();
     private final String topic = pipeline.topic("t");
@@ -76,6 +76,7 @@ class PruningIT {
 
     @Test
     void quietAndFilteringConnectorsHoldNothingBackAndResumeWithoutAlarm() {
+        pipeline.useCluster();
         pipeline.startStreaming(Map.of(
                 "retention.ms", "0",
                 "snapshot.mode", "no_data",

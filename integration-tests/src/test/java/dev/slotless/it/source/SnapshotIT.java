@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class SnapshotIT {
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase db = pipeline.source();
 

@@ -19,13 +19,14 @@ class SnapshotLocksIT {
     private static final String IMPATIENT = "SET lock_timeout = '3s'";
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase db = pipeline.source();
     private final TestConnector source = pipeline.sourceConnector();
 
     @Test
     void aPassLocksItsOwnTableAloneAndOutlastsAPauseWithNoLock() throws SQLException {
+        pipeline.useCluster();
         db.execute(Gate.PASS, """
                 CREATE TABLE a (id int); INSERT INTO a SELECT generate_series(1, 500);
                 CREATE TABLE b (id int PRIMARY KEY);

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 /** The order and the form in which committed changes reach Kafka. */
 class StreamingIT {
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase db = pipeline.source();
     private final String topic = pipeline.topic("t");
@@ -127,6 +127,7 @@ class StreamingIT {
 
     @Test
     void stoppingDoesNotWaitForABlockedQuery() throws Exception {
+        pipeline.useCluster();
         pipeline.startStreaming(Map.of("snapshot.mode", "no_data"));
         try (Connection blocker = db.connect()) {
             Sql.script(blocker, "BEGIN; LOCK slotless.cdc_events");

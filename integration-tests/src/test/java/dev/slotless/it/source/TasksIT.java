@@ -15,7 +15,7 @@ class TasksIT {
     private static final Map<String, String> TWO = Map.of("tasks.max", "2", "retention.ms", "0");
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase db = pipeline.source();
     private final TestConnector source = pipeline.sourceConnector();
@@ -37,7 +37,7 @@ class TasksIT {
         pipeline.await(() -> assertThat(source.log()).anyMatch(line -> line.contains("public.b over to task 1")));
 
         source.stop();
-        source.client().resetOffsets(source.name());
+        source.resetOffsets();
         pipeline.destination().execute("TRUNCATE a, b");
         source.resume();
         pipeline.awaitEqual("a", "b");

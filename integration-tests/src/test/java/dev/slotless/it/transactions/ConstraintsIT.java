@@ -31,7 +31,7 @@ class ConstraintsIT {
     private static final String[] TABLES = "parent child t node hen egg late shop shelf box toy sale".split(" ", -1);
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase source = pipeline.source();
     private final TestDatabase destination = pipeline.destination();

@@ -13,7 +13,7 @@ class LimitsIT {
     private static final String JSON = "org.apache.kafka.connect.json.JsonConverter";
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestConnector sink = pipeline.sinkConnector();
     private final String topic = Setup.topic(pipeline);

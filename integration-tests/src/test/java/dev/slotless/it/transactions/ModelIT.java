@@ -31,7 +31,7 @@ class ModelIT {
             """.formatted(RandomTransactions.STATE);
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final Random random = new Random(SEED);
 
@@ -43,10 +43,10 @@ class ModelIT {
         List<ConsumerRecord<byte[], byte[]>> records = Setup.published(pipeline, "\"id\":-4711");
 
         for (int batchSize : List.of(1 + random.nextInt(3), 4 + random.nextInt(12), 40 + random.nextInt(400))) {
-            try (TestPipeline replica = new TestPipeline()) {
+            try (TestPipeline replica = TestPipeline.inProcess()) {
                 String topic = Setup.topic(replica);
                 replica.createTopic(topic, 1);
-                Setup.relay(withReplays(records), topic);
+                Setup.relay(replica, withReplays(records), topic);
                 TestDatabase destination = replica.destination();
                 destination.execute(RandomTransactions.SCHEMA, checkpointTables(), WITNESS);
                 replica.startSink(Setup.sink(topic, "batch.size", "" + batchSize, "apply.strict", "true"));

@@ -18,7 +18,7 @@ class OpenTransactionIT {
               AND state = 'idle in transaction'""";
 
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     private final TestDatabase source = pipeline.source();
     private final TestDatabase destination = pipeline.destination();
@@ -26,6 +26,7 @@ class OpenTransactionIT {
 
     @Test
     void anUnfinishedTransactionIsNeitherSeenNorReportedAndIsReadAgainAfterAFailureAndARebalance() {
+        pipeline.useCluster();
         pipeline.both("CREATE TABLE t (id int, v text)");
         pipeline.createTopic(copy, 1);
         pipeline.startSink(Setup.sink(copy, "batch.size", "2"));
@@ -33,18 +34,18 @@ class OpenTransactionIT {
         source.execute("INSERT INTO t VALUES (0)", "INSERT INTO t SELECT n, 'row ' || n FROM generate_series(1, 20) n");
         List<ConsumerRecord<byte[], byte[]>> records = Setup.published(pipeline, "row 20");
 
-        Setup.relay(records.subList(0, 8), copy);
+        Setup.relay(pipeline, records.subList(0, 8), copy);
         pipeline.awaitRows("SELECT id FROM t", "0");
         String first = awaitWriter("");
         destination.execute("SELECT pg_terminate_backend(" + first + ")");
-        Setup.relay(records.subList(3, 14), copy);
+        Setup.relay(pipeline, records.subList(3, 14), copy);
         awaitWriter(first);
         Setup.rebalance(pipeline);
         awaitWriter(first);
         pipeline.await(() -> assertThat(lag()).isEqualTo(18));
         assertThat(destination.rows("SELECT id FROM t")).containsExactly("0");
 
-        Setup.relay(records.subList(14, 21), copy);
+        Setup.relay(pipeline, records.subList(14, 21), copy);
         pipeline.awaitEqual("t");
         pipeline.await(() -> assertThat(lag()).isZero());
     }
@@ -60,11 +61,11 @@ class OpenTransactionIT {
         pipeline.sourceConnector().resume();
         List<ConsumerRecord<byte[], byte[]>> records = Setup.published(pipeline, "\"v\":\"parent\"");
         pipeline.createTopic(copy, 1);
-        Setup.relay(records.subList(0, 2), copy);
+        Setup.relay(pipeline, records.subList(0, 2), copy);
         pipeline.startSink(Setup.sink(copy));
 
         awaitWriter("");
-        Setup.relay(records.subList(2, 3), copy);
+        Setup.relay(pipeline, records.subList(2, 3), copy);
         pipeline.awaitEqual("t", "child");
     }
 
@@ -77,8 +78,8 @@ class OpenTransactionIT {
         source.execute("INSERT INTO t VALUES (5), (6); INSERT INTO t VALUES (7, 'last')");
         List<ConsumerRecord<byte[], byte[]>> records = Setup.published(pipeline, "\"v\":\"last\"");
         pipeline.createTopic(copy, 1);
-        Setup.relay(records.subList(0, 3), copy);
-        Setup.relay(records.subList(4, 6), copy);
+        Setup.relay(pipeline, records.subList(0, 3), copy);
+        Setup.relay(pipeline, records.subList(4, 6), copy);
 
         pipeline.startSink(Setup.sink(copy, "batch.size", "1"));
 
@@ -92,6 +93,6 @@ class OpenTransactionIT {
     }
 
     private long lag() {
-        return Stack.topics().lag("connect-" + pipeline.sinkConnector().name(), List.of(copy));
+        return pipeline.topics().lag("connect-" + pipeline.sinkConnector().name(), List.of(copy));
     }
 }

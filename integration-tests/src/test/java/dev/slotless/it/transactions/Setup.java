@@ -50,15 +50,15 @@ final class Setup {
                 topic(pipeline),
                 records -> !records.isEmpty()
                         && records.get(records.size() - 1).value().toString().contains(text));
-        return Stack.topics().read(topic(pipeline));
+        return pipeline.topics().read(topic(pipeline));
     }
 
     /** Copies records, so that a test decides what the sink has seen so far. */
-    static void relay(List<ConsumerRecord<byte[], byte[]>> records, String topic) {
-        records.forEach(record -> {
-            var unused = Stack.producer().send(new ProducerRecord<>(topic, record.key(), record.value()));
-        });
-        Stack.producer().flush();
+    static void relay(TestPipeline pipeline, List<ConsumerRecord<byte[], byte[]>> records, String topic) {
+        pipeline.topics()
+                .append(records.stream()
+                        .map(record -> new ProducerRecord<>(topic, record.key(), record.value()))
+                        .toList());
     }
 
     /** Joins the sink's consumer group and leaves it, which takes the task's partition away and gives it back. */

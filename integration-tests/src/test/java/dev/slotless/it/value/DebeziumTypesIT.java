@@ -25,7 +25,7 @@ class DebeziumTypesIT {
     private static final List<String> LEFT_OUT_BY_DEBEZIUM = List.of("c_comp", "c_mr_int");
 
     @AutoClose
-    private static final TestPipeline pipeline = new TestPipeline();
+    private static final TestPipeline pipeline = TestPipeline.inProcess();
 
     private static JsonNode debezium;
     private static List<TopicRecord> records;

@@ -45,7 +45,7 @@ class ExactValuesIT {
             """;
 
     @AutoClose
-    private static final TestPipeline pipeline = new TestPipeline();
+    private static final TestPipeline pipeline = TestPipeline.inProcess();
 
     @BeforeAll
     static void copyBySnapshotAndByStream() {

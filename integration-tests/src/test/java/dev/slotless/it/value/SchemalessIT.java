@@ -12,10 +12,11 @@ import org.junit.jupiter.api.Test;
 /** Both connectors with {@code JsonConverter} and {@code schemas.enable=false}. */
 class SchemalessIT {
     @AutoClose
-    private final TestPipeline pipeline = new TestPipeline();
+    private final TestPipeline pipeline = TestPipeline.inProcess();
 
     @Test
     void everyTypeArrivesOnceTheSettingsSayWhatTheColumnsCannot() {
+        pipeline.useCluster();
         pipeline.both(
                 AllTypes.SCHEMA,
                 "CREATE TABLE d (id int PRIMARY KEY, n int DEFAULT 9)",
