@@ -43,9 +43,4 @@ final class Failures {
                 .filter(entry -> entry.contains(TASK_DIED));
         return Stream.concat(reported.stream(), logged).toList();
     }
-
-    /** Whether a failure has passed through our code, as opposed to Connect's alone. */
-    static boolean isOurs(String trace) {
-        return trace.contains("at dev.slotless.");
-    }
 }

@@ -2,6 +2,7 @@ package dev.slotless.it.fault;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.slotless.cluster.Wait;
 import dev.slotless.cluster.Topics;
 import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.TestDatabase;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 class FaultRunIT {
     private static final int FAULTS = Integer.getInteger("it.faults", Fault.values().length);
     private static final long SEED = Long.getLong("it.seed", 1);
+    private static final String COUNT_EVENTS = "SELECT count(*) FROM slotless.cdc_events";
 
     private final Journal journal = new Journal();
     private final History history = new History();
@@ -53,7 +55,7 @@ class FaultRunIT {
                     .as("the sources have started")
                     .isTrue();
             workload.start();
-            long start = System.nanoTime();
+            long firstEvent = awaitFirstEvent(source);
 
             verdict.assertThat(schedule.deal(FAULTS, random))
                     .as("both lanes got over every fault")
@@ -69,7 +71,10 @@ class FaultRunIT {
                             Oracle.differences(history, lane.replica()::rows).isEmpty()));
             schedule.summarize();
             judgeDestinations();
-            judgeEventLog(source, Duration.ofNanos(System.nanoTime() - start));
+            judgeEventLog(source);
+            verdict.assertThat(schedule.await(() -> source.number(COUNT_EVENTS + " WHERE event_id <= ?", firstEvent) == 0))
+                    .as("the run's first event has been pruned")
+                    .isTrue();
             judgeFailures(failures.all());
         }
         verdict.assertAll();
@@ -83,6 +88,11 @@ class FaultRunIT {
         rig.awaitWorkers();
         lanes.forEach(lane -> lane.configureSource(random));
         lanes.forEach(lane -> lane.configureSink(random));
+    }
+
+    private static long awaitFirstEvent(Link source) {
+        Wait.until("the first event", () -> source.number(COUNT_EVENTS) > 0);
+        return source.number("SELECT min(event_id) FROM slotless.cdc_events");
     }
 
     private void judgeDestinations() {
@@ -100,24 +110,16 @@ class FaultRunIT {
         }
     }
 
-    private void judgeEventLog(Link source, Duration age) {
+    private void judgeEventLog(Link source) {
         List<String> gaps = source.list("SELECT g::text FROM slotless.cdc_gaps g", row -> row.getString(1));
-        long events = source.number("SELECT count(*) FROM slotless.cdc_events");
+        long events = source.number(COUNT_EVENTS);
         journal.note("%d gaps were recorded, and the log still has %d events".formatted(gaps.size(), events));
         verdict.assertThat(gaps).as("recorded gaps").isEmpty();
-        if (age.compareTo(Lane.RETENTION.multipliedBy(3)) > 0) {
-            verdict.assertThat(source.number("SELECT count(*) FROM slotless.cdc_events, slotless.cdc_readers"
-                            + " WHERE created_at < registered_at + interval '5 seconds'"))
-                    .as("events that are left of the run's first seconds")
-                    .isZero();
-        }
     }
 
     private void judgeFailures(List<String> traces) {
-        List<String> ours = traces.stream().filter(Failures::isOurs).toList();
-        journal.note("%d failures in the connectors, %d in Connect itself"
-                .formatted(ours.size(), traces.size() - ours.size()));
+        journal.note("%d connectors or tasks failed".formatted(traces.size()));
         traces.forEach(journal::note);
-        verdict.assertThat(ours).as("failed connectors and tasks").isEmpty();
+        verdict.assertThat(traces).as("failed connectors and tasks").isEmpty();
     }
 }

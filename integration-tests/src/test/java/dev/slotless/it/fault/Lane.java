@@ -12,7 +12,7 @@ import java.util.Random;
 
 /** A source connector, a sink in one apply mode and its destination. All lanes read the same source database. */
 final class Lane implements AutoCloseable {
-    static final Duration RETENTION = Duration.ofSeconds(45);
+    private static final Duration RETENTION = Duration.ofSeconds(45);
 
     private static final int PARTITIONS = 3;
 

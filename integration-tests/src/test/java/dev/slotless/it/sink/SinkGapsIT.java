@@ -37,6 +37,8 @@ class SinkGapsIT extends SinkTestBase {
             assertApplied("2|a");
             assertThat(logged("Cannot ask the brokers")).isNotEmpty();
         }
+        assertThat(destination.rows(GAPS)).containsExactly("suspected");
+        assertThat(logged("suspected gap")).singleElement().asString().contains("between 0 and 0");
 
         sink.stop();
         feed.create(3, "gone").create(4, "a").fromEvent(4).create(4, "replay").create(5, "a");
@@ -45,7 +47,7 @@ class SinkGapsIT extends SinkTestBase {
 
         assertApplied("2|a", "4|a", "5|a");
         assertThat(destination.rows(GAPS)).containsExactly("suspected");
-        assertThat(logged("suspected gap")).isNotEmpty();
+        assertThat(logged("suspected gap")).hasSize(2).last().asString().contains("between 2 and 2");
     }
 
     @Test

@@ -12,8 +12,9 @@ import org.junit.jupiter.api.Test;
 
 /** The sink reads a copy of the source's topic, which the test fills as it sees fit. */
 class OpenTransactionIT {
+    /** By transaction id, since a session can outlive its transaction. */
     private static final String WRITERS = """
-            SELECT pid FROM pg_locks JOIN pg_stat_activity USING (pid)
+            SELECT backend_xid FROM pg_locks JOIN pg_stat_activity USING (pid)
             WHERE datname = current_database() AND relation = 't'::regclass AND mode = 'RowExclusiveLock'
               AND state = 'idle in transaction'""";
 
@@ -37,11 +38,11 @@ class OpenTransactionIT {
         Setup.relay(pipeline, records.subList(0, 8), copy);
         pipeline.awaitRows("SELECT id FROM t", "0");
         String first = awaitWriter("");
-        destination.execute("SELECT pg_terminate_backend(" + first + ")");
+        destination.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_xid = '" + first + "'");
         Setup.relay(pipeline, records.subList(3, 14), copy);
-        awaitWriter(first);
+        String second = awaitWriter(first);
         Setup.rebalance(pipeline);
-        awaitWriter(first);
+        awaitWriter(second);
         pipeline.await(() -> assertThat(lag()).isEqualTo(18));
         assertThat(destination.rows("SELECT id FROM t")).containsExactly("0");
 
@@ -88,7 +89,7 @@ class OpenTransactionIT {
 
     private String awaitWriter(String other) {
         return TestPipeline.patiently("an open transaction")
-                .until(() -> destination.rows(WRITERS), pids -> pids.size() == 1 && !pids.contains(other))
+                .until(() -> destination.rows(WRITERS), ids -> ids.size() == 1 && !ids.contains(other))
                 .get(0);
     }
 
