@@ -157,7 +157,7 @@
         <configuration>
           <groups>${it.tags}</groups>
           <!-- Tasks run in this JVM too, so it has the shared worker's odd zone and locale. -->
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -Duser.timezone=Pacific/Chatham -Duser.language=tr -Duser.country=TR
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g -Duser.timezone=Pacific/Chatham -Duser.language=tr -Duser.country=TR
             "-Djava.util.logging.config.file=${project.build.testOutputDirectory}/logging.properties"</argLine>
         </configuration>
         <executions>

@@ -2,6 +2,7 @@ package dev.slotless.it.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Order;
 import dev.slotless.it.harness.Stack;
 import dev.slotless.it.harness.TestDatabase;
 import dev.slotless.jdbc.Sql;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * Runs {@code twin.sql} on a captured table and on a twin in a database without Slotless. The application must be told
  * the same by both, and the log must follow. {@link ApplicationsIT} has the differences that PostgreSQL forces.
  */
+@Order(1)
 class TwinIT {
     private static final String TABLE =
             "CREATE TABLE t (id serial PRIMARY KEY, v text, n int, doc text, secret text, status text DEFAULT 'on')";

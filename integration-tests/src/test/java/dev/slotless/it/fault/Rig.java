@@ -20,8 +20,7 @@ import java.util.function.Consumer;
 /** The run's own servers: two databases and a broker, each behind a relay, and a Connect cluster of two workers. */
 final class Rig implements AutoCloseable {
     /** These three are set so that a fault costs seconds. */
-    private static final ServerOptions QUICK = ServerOptions.QUICK_START.withJvmOptions(
-            "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-Xms256m");
+    private static final ServerOptions QUICK = Stack.unverified(ServerOptions.QUICK_START);
 
     private static final ServerOptions BROKER =
             QUICK.withProperty("broker.session.timeout.ms", "3000").withProperty("broker.heartbeat.interval.ms", "300");

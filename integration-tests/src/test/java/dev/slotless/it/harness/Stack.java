@@ -45,7 +45,7 @@ public final class Stack {
             new Lazy<>(() -> Matrix.pooled("source", newPostgres("source").start()));
     private static final Lazy<LocalPostgres> DESTINATION = new Lazy<>(
             () -> Matrix.pooled("destination", newPostgres("destination").start()));
-    private static final LocalKafka KAFKA = new LocalKafka(WORKSPACE, "kafka", ServerOptions.QUICK_START);
+    private static final LocalKafka KAFKA = new LocalKafka(WORKSPACE, "kafka", unverified(ServerOptions.QUICK_START));
     private static final Lazy<LocalWorker> WORKER = new Lazy<>(
             () -> worker("worker", GROUP, FAR_AWAY.withJvmOptions(exporter())).startWith(KAFKA));
     private static final Lazy<Topics> TOPICS =
@@ -104,6 +104,11 @@ public final class Stack {
         return worker(name, group, options);
     }
 
+    /** Verifying the classes of Kafka is a good part of a server's start. */
+    public static ServerOptions unverified(ServerOptions options) {
+        return options.withJvmOptions("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-Xms256m");
+    }
+
     private static String exporter() {
         return "-javaagent:%s=%s:%s:%s"
                 .formatted(
@@ -114,7 +119,7 @@ public final class Stack {
     }
 
     private static LocalWorker worker(String name, String group, ServerOptions options) {
-        ServerOptions withPassword = options.withEnvironment("DB_PASSWORD", PASSWORD);
+        ServerOptions withPassword = unverified(options).withEnvironment("DB_PASSWORD", PASSWORD);
         List<Path> plugins = new ArrayList<>(Checkout.pluginArchives());
         plugins.add(Checkout.root().resolve("test-plugins/apicurio/converter/target/plugins"));
         plugins.add(Checkout.root().resolve("test-plugins/debezium/target/plugins"));

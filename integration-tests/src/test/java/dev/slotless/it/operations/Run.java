@@ -23,7 +23,7 @@ public record Run(int exit, String out, String err) {
 
     /** A command of the archive, on a pipeline's connectors. */
     public static Run slotless(TestPipeline pipeline, String... arguments) {
-        return of(command(pipeline, arguments));
+        return SharedClasses.record(command(pipeline, arguments));
     }
 
     static ProcessBuilder command(TestPipeline pipeline, String... arguments) {
@@ -39,7 +39,7 @@ public record Run(int exit, String out, String err) {
     }
 
     public static ProcessBuilder command(List<String> arguments) {
-        return command(Archive.SCRIPT, arguments);
+        return SharedClasses.use(command(Archive.SCRIPT, arguments));
     }
 
     public static ProcessBuilder command(Path script, List<String> arguments) {

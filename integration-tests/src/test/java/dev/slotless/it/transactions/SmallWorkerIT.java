@@ -2,6 +2,7 @@ package dev.slotless.it.transactions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Order;
 import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.ServerOptions;
 import dev.slotless.it.capture.DbaScript;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Both connectors on a worker with 256 MB of heap, which is this class's own to kill. */
 @Execution(ExecutionMode.SAME_THREAD)
+@Order(1)
 class SmallWorkerIT {
     /** The full size of 2,000,000 takes minutes, and so is left to {@code -Dit.transaction.rows}. */
     private static final int ROWS = Integer.getInteger("it.transaction.rows", 40_000);
