@@ -10,25 +10,25 @@ import java.util.stream.Stream;
 final class Failures {
     private static final String TASK_DIED = "Task threw an uncaught and unrecoverable exception";
 
-    private final Rig rig;
-    private final List<Lane> lanes;
+    private final FaultCluster cluster;
+    private final List<FaultPipeline> pipelines;
     private final Journal journal;
     private final List<String> reported = new ArrayList<>();
 
-    Failures(Rig rig, List<Lane> lanes, Journal journal) {
-        this.rig = rig;
-        this.lanes = lanes;
+    Failures(FaultCluster cluster, List<FaultPipeline> pipelines, Journal journal) {
+        this.cluster = cluster;
+        this.pipelines = pipelines;
         this.journal = journal;
     }
 
     /** Notes what has failed, and restarts it so that the run can find more. */
     void check() {
-        for (Lane lane : lanes) {
-            for (String connector : lane.connectors()) {
-                rig.client().status(connector).failure().ifPresent(trace -> {
+        for (FaultPipeline pipeline : pipelines) {
+            for (String connector : pipeline.connectors()) {
+                cluster.client().status(connector).failure().ifPresent(trace -> {
                     reported.add(connector + ": " + trace);
                     journal.note("FAILED " + connector + ": " + trace);
-                    rig.ask(client -> client.restart(connector));
+                    cluster.ask(client -> client.restart(connector));
                     Delay.millis(1000);
                 });
             }
@@ -37,7 +37,7 @@ final class Failures {
 
     /** Stack traces, also from the workers' logs: a later fault may restart a task before its status is seen. */
     List<String> all() {
-        Stream<String> logged = rig.workers.stream()
+        Stream<String> logged = cluster.workers.stream()
                 .map(LocalWorker::log)
                 .flatMap(log -> Arrays.stream(log.split("\n(?=\\d\\d:\\d\\d:)", -1)))
                 .filter(entry -> entry.contains(TASK_DIED));

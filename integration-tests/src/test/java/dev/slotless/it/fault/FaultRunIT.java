@@ -2,11 +2,10 @@ package dev.slotless.it.fault;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.slotless.cluster.Wait;
 import dev.slotless.cluster.Topics;
+import dev.slotless.cluster.Wait;
 import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.TestDatabase;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -30,13 +29,13 @@ class FaultRunIT {
     private final History history = new History();
     private final Random random = new Random(SEED);
     private final SoftAssertions verdict = new SoftAssertions();
-    private final List<Lane> lanes = new ArrayList<>();
-    private final Rig rig = new Rig();
+    private final List<FaultPipeline> pipelines = new ArrayList<>();
+    private final FaultCluster cluster = new FaultCluster();
 
     @AfterEach
     void stopServers() throws Exception {
-        lanes.forEach(Lane::close);
-        rig.close();
+        pipelines.forEach(FaultPipeline::close);
+        cluster.close();
     }
 
     /** Every wait in it has a limit of its own. */
@@ -44,35 +43,36 @@ class FaultRunIT {
     @Timeout(value = 7, unit = TimeUnit.DAYS)
     void everyCommittedChangeIsAppliedOnceAndInOrderWhateverFails() {
         journal.note("%d faults from seed %d".formatted(FAULTS, SEED));
-        rig.start();
-        TestDatabase database = TestDatabase.create(rig.source);
-        Failures failures = new Failures(rig, lanes, journal);
+        cluster.start();
+        TestDatabase database = TestDatabase.create(cluster.source);
+        Failures failures = new Failures(cluster, pipelines, journal);
         try (Workload workload = new Workload(database, history, SEED);
                 Link source = new Link(database)) {
-            startLanes(database);
-            Schedule schedule = new Schedule(rig, lanes, source, history, failures, journal);
-            assertThat(schedule.await(() -> lanes.stream().allMatch(Lane::streamsLiveTables)))
+            startPipelines(database);
+            Schedule schedule = new Schedule(cluster, pipelines, source, history, failures, journal);
+            assertThat(schedule.await(() -> pipelines.stream().allMatch(FaultPipeline::streamsLiveTables)))
                     .as("the sources have started")
                     .isTrue();
             workload.start();
             long firstEvent = awaitFirstEvent(source);
 
             verdict.assertThat(schedule.deal(FAULTS, random))
-                    .as("both lanes got over every fault")
+                    .as("both pipelines got over every fault")
                     .isTrue();
-            rig.awaitWorkers();
+            cluster.awaitWorkers();
             workload.stop();
 
             assertThat(Oracle.differences(history, table -> Replica.rows(source, table)))
                     .as("the writers know what the source holds")
                     .isEmpty();
-            schedule.await(() -> lanes.stream()
-                    .allMatch(lane ->
-                            Oracle.differences(history, lane.replica()::rows).isEmpty()));
+            schedule.await(() -> pipelines.stream()
+                    .allMatch(pipeline -> Oracle.differences(history, pipeline.replica()::rows)
+                            .isEmpty()));
             schedule.summarize();
             judgeDestinations();
             judgeEventLog(source);
-            verdict.assertThat(schedule.await(() -> source.number(COUNT_EVENTS + " WHERE event_id <= ?", firstEvent) == 0))
+            verdict.assertThat(
+                            schedule.await(() -> source.number(COUNT_EVENTS + " WHERE event_id <= ?", firstEvent) == 0))
                     .as("the run's first event has been pruned")
                     .isTrue();
             judgeFailures(failures.all());
@@ -80,14 +80,14 @@ class FaultRunIT {
         verdict.assertAll();
     }
 
-    private void startLanes(TestDatabase source) {
-        try (Topics topics = new Topics(rig.broker.bootstrapServers())) {
-            lanes.add(new Lane("rows", rig, source, topics));
-            lanes.add(new Lane("transactions", rig, source, topics));
+    private void startPipelines(TestDatabase source) {
+        try (Topics topics = new Topics(cluster.broker.bootstrapServers())) {
+            pipelines.add(new FaultPipeline("rows", cluster, source, topics));
+            pipelines.add(new FaultPipeline("transactions", cluster, source, topics));
         }
-        rig.awaitWorkers();
-        lanes.forEach(lane -> lane.configureSource(random));
-        lanes.forEach(lane -> lane.configureSink(random));
+        cluster.awaitWorkers();
+        pipelines.forEach(pipeline -> pipeline.configureSource(random));
+        pipelines.forEach(pipeline -> pipeline.configureSink(random));
     }
 
     private static long awaitFirstEvent(Link source) {
@@ -101,12 +101,14 @@ class FaultRunIT {
                 .formatted(
                         transactions.size(),
                         transactions.stream().mapToInt(List::size).sum()));
-        for (Lane lane : lanes) {
-            List<Finding> findings = Oracle.judge(history, lane.replica(), lane.keepsTransactionsWhole());
+        for (FaultPipeline pipeline : pipelines) {
+            List<Finding> findings = Oracle.judge(history, pipeline.replica(), pipeline.keepsTransactionsWhole());
             List<Finding> first = findings.stream().limit(50).toList();
-            journal.note("apply.mode=%s: %d findings".formatted(lane, findings.size()));
+            journal.note("apply.mode=%s: %d findings".formatted(pipeline, findings.size()));
             first.forEach(finding -> journal.note(finding.toString()));
-            verdict.assertThat(first).as("findings with apply.mode=%s", lane).isEmpty();
+            verdict.assertThat(first)
+                    .as("findings with apply.mode=%s", pipeline)
+                    .isEmpty();
         }
     }
 

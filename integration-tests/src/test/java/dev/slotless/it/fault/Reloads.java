@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Has one lane's tables snapshotted, one at a time. The next is asked for only when the destination holds all of the
+ * Has one pipeline's tables snapshotted, one at a time. The next is asked for only when the destination holds all of the
  * last, and all that was written meanwhile, so that no snapshot heals what the one before it lost.
  */
 final class Reloads {
@@ -14,7 +14,7 @@ final class Reloads {
         DONE
     }
 
-    private final Lane lane;
+    private final FaultPipeline pipeline;
     private final Link source;
     private final History history;
     private Stage stage = Stage.ARRIVING;
@@ -26,8 +26,8 @@ final class Reloads {
     private Map<Long, RowVersion> due;
     private int completed;
 
-    Reloads(Lane lane, Link source, History history) {
-        this.lane = lane;
+    Reloads(FaultPipeline pipeline, Link source, History history) {
+        this.pipeline = pipeline;
         this.source = source;
         this.history = history;
         due = history.latest(table);
@@ -40,9 +40,9 @@ final class Reloads {
         }
         table = next;
         due = history.latest(table);
-        requestedAt = lane.replica().now();
+        requestedAt = pipeline.replica().now();
         rowsBefore = untouched();
-        source.list("SELECT slotless.resnapshot(?, ?, ?)", row -> true, table.toString(), clear, lane.source());
+        source.list("SELECT slotless.resnapshot(?, ?, ?)", row -> true, table.toString(), clear, pipeline.source());
         stage = Stage.ARRIVING;
         return true;
     }
@@ -79,12 +79,12 @@ final class Reloads {
     }
 
     private long untouched() {
-        return lane.replica().rowsUntouchedSince(table, requestedAt);
+        return pipeline.replica().rowsUntouchedSince(table, requestedAt);
     }
 
     private boolean holdsWhatIsDue() {
         Map<Long, Integer> versions = new HashMap<>();
-        lane.replica().rows(table).forEach(row -> versions.put(row.id(), row.version()));
+        pipeline.replica().rows(table).forEach(row -> versions.put(row.id(), row.version()));
         return due.values().stream()
                 .allMatch(change -> versions.containsKey(change.id())
                         ? versions.get(change.id()) >= change.version()

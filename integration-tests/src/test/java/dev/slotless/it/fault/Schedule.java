@@ -17,28 +17,36 @@ final class Schedule {
     private static final Duration SNAPSHOT_START = Duration.ofSeconds(2);
     private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(2);
 
-    private final Rig rig;
-    private final List<Lane> lanes;
+    private final FaultCluster cluster;
+    private final List<FaultPipeline> pipelines;
     private final List<Reloads> reloads;
     private final History history;
     private final Failures failures;
     private final Journal journal;
-    private final Saboteur saboteur;
+    private final FaultInjector injector;
     private final Map<Fault, Integer> dealt = new EnumMap<>(Fault.class);
     private final Map<Fault, Integer> inSnapshots = new EnumMap<>(Fault.class);
     private Duration longestRecovery = Duration.ZERO;
 
-    Schedule(Rig rig, List<Lane> lanes, Link source, History history, Failures failures, Journal journal) {
-        this.rig = rig;
-        this.lanes = lanes;
+    Schedule(
+            FaultCluster cluster,
+            List<FaultPipeline> pipelines,
+            Link source,
+            History history,
+            Failures failures,
+            Journal journal) {
+        this.cluster = cluster;
+        this.pipelines = pipelines;
         this.history = history;
         this.failures = failures;
         this.journal = journal;
-        reloads = lanes.stream().map(lane -> new Reloads(lane, source, history)).toList();
-        saboteur = new Saboteur(rig, lanes, this::progress);
+        reloads = pipelines.stream()
+                .map(pipeline -> new Reloads(pipeline, source, history))
+                .toList();
+        injector = new FaultInjector(cluster, pipelines, this::progress);
     }
 
-    /** Returns false, early, if a lane has come to a standstill. */
+    /** Returns false, early, if a pipeline has come to a standstill. */
     boolean deal(int count, Random random) {
         if (!awaitRecovery()) {
             return false;
@@ -52,7 +60,7 @@ final class Schedule {
             boolean overlap = choices.nextBoolean();
             chooseMoment(choices);
             boolean inSnapshot = reloads.stream().anyMatch(Reloads::isOwed);
-            String what = saboteur.inflict(fault, choices);
+            String what = injector.inflict(fault, choices);
             dealt.merge(fault, 1, Integer::sum);
             inSnapshots.merge(fault, inSnapshot ? 1 : 0, Integer::sum);
             journal.note("%d %s: %s%s".formatted(number, fault, what, inSnapshot ? ", in a snapshot" : ""));
@@ -66,18 +74,18 @@ final class Schedule {
     /** While a worker starts, faults that need it let others go first. */
     private Card takeNext(List<Card> cards) {
         Card next = cards.stream()
-                .filter(card -> rig.hasBothWorkers() || !card.fault().needsBothWorkers())
+                .filter(card -> cluster.hasBothWorkers() || !card.fault().needsBothWorkers())
                 .findFirst()
                 .orElse(cards.get(0));
         if (next.fault().needsBothWorkers()) {
-            rig.awaitWorkers();
+            cluster.awaitWorkers();
         }
         cards.remove(next);
         return next;
     }
 
     private void chooseMoment(Random choices) {
-        WorkloadTable table = Saboteur.pick(WorkloadTable.RELOADED, choices);
+        WorkloadTable table = FaultInjector.pick(WorkloadTable.RELOADED, choices);
         boolean clear = choices.nextBoolean();
         int delay = choices.nextInt(300);
         List<Reloads> asked = choices.nextInt(5) < 2
@@ -93,7 +101,7 @@ final class Schedule {
 
     private BooleanSupplier progress() {
         long now = history.nextId();
-        return () -> lanes.stream().allMatch(lane -> lane.replica().hasPassed(now));
+        return () -> pipelines.stream().allMatch(pipeline -> pipeline.replica().hasPassed(now));
     }
 
     private boolean awaitRecovery() {

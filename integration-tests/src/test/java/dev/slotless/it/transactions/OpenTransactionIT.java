@@ -38,7 +38,8 @@ class OpenTransactionIT {
         Setup.relay(pipeline, records.subList(0, 8), copy);
         pipeline.awaitRows("SELECT id FROM t", "0");
         String first = awaitWriter("");
-        destination.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_xid = '" + first + "'");
+        destination.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_xid = '" + first + "'");
         Setup.relay(pipeline, records.subList(3, 14), copy);
         String second = awaitWriter(first);
         Setup.rebalance(pipeline);

@@ -10,28 +10,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** A source connector, a sink in one apply mode and its destination. All lanes read the same source database. */
-final class Lane implements AutoCloseable {
+/** A source connector, a sink in one apply mode and its destination. All pipelines read the same source database. */
+final class FaultPipeline implements AutoCloseable {
     private static final Duration RETENTION = Duration.ofSeconds(45);
 
     private static final int PARTITIONS = 3;
 
     private final String mode;
-    private final Rig rig;
+    private final FaultCluster cluster;
     private final Replica replica;
     private final Map<String, String> sourceConfig;
     private final Map<String, String> sinkConfig;
     private int sourceRevision;
     private int sinkRevision;
 
-    Lane(String mode, Rig rig, TestDatabase source, Topics topics) {
+    FaultPipeline(String mode, FaultCluster cluster, TestDatabase source, Topics topics) {
         this.mode = mode;
-        this.rig = rig;
-        TestDatabase destination = TestDatabase.create(rig.destination);
+        this.cluster = cluster;
+        TestDatabase destination = TestDatabase.create(cluster.destination);
         replica = new Replica(destination);
         sourceConfig = new HashMap<>(Map.of(
                 "connector.class", "dev.slotless.source.SlotlessSourceConnector",
-                "database.url", url(rig.toSource, source),
+                "database.url", url(cluster.toSource, source),
                 "database.user", source.user(),
                 "database.password", source.password(),
                 "topic.prefix", mode,
@@ -39,14 +39,15 @@ final class Lane implements AutoCloseable {
                 "retention.ms", Long.toString(RETENTION.toMillis())));
         sinkConfig = new HashMap<>(Map.of(
                 "connector.class", "dev.slotless.sink.SlotlessSinkConnector",
-                "connection.url", url(rig.toDestination, destination),
+                "connection.url", url(cluster.toDestination, destination),
                 "connection.username", destination.user(),
                 "connection.password", destination.password(),
                 "apply.mode", mode));
         if (keepsTransactionsWhole()) {
             topics.create(mode + ".changes", 1, Map.of());
             sourceConfig.put("topic.mode", "single");
-            // A relay cannot aim at a prepared statement, whose text is sent only once. The other lane prepares them.
+            // A relay cannot aim at a prepared statement, whose text is sent only once. The other pipeline prepares
+            // them.
             sourceConfig.put("database.prepareThreshold", "0");
             sinkConfig.put("connection.prepareThreshold", "0");
             sinkConfig.putAll(Map.of("topics", mode + ".changes", "foreign.keys", "suspend"));
@@ -96,7 +97,7 @@ final class Lane implements AutoCloseable {
             config.put("poll.interval.ms", Integer.toString(random.nextInt(50, 200)));
             config.put("tombstones.on.delete", "true");
         }
-        rig.ask(client -> client.put(source(), config));
+        cluster.ask(client -> client.put(source(), config));
     }
 
     void configureSink(Random random) {
@@ -107,7 +108,7 @@ final class Lane implements AutoCloseable {
             config.put("batch.size", Integer.toString(random.nextInt(20, 200)));
             config.put("consumer.override.max.poll.records", Integer.toString(random.nextInt(50, 200)));
         }
-        rig.ask(client -> client.put(sink(), config));
+        cluster.ask(client -> client.put(sink(), config));
     }
 
     /** Every other revision has the tuned example's batch sizes too. The rest have small ones, which cut transactions. */
@@ -119,7 +120,7 @@ final class Lane implements AutoCloseable {
 
     /** Whether the snapshots of the live tables, which come first and are still empty, are over for good. */
     boolean streamsLiveTables() {
-        return rig.client().offsets(source()).findPath("snapshots_done").asInt() >= WorkloadTable.LIVE.size();
+        return cluster.client().offsets(source()).findPath("snapshots_done").asInt() >= WorkloadTable.LIVE.size();
     }
 
     @Override

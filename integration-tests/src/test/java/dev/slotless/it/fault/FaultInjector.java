@@ -12,43 +12,44 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /** Makes faults happen. Each method returns what it did, without waiting for the connectors to get over it. */
-final class Saboteur {
+final class FaultInjector {
     /** Well under the event log's retention. */
     private static final Duration LONGEST_FREEZE = Duration.ofSeconds(15);
 
     private static final Duration LONGEST_AIM = Duration.ofSeconds(3);
 
-    private final Rig rig;
-    private final List<Lane> lanes;
+    private final FaultCluster cluster;
+    private final List<FaultPipeline> pipelines;
     private final Supplier<BooleanSupplier> progress;
 
-    /** {@code progress} gives a condition that holds once every lane has applied something written after the call. */
-    Saboteur(Rig rig, List<Lane> lanes, Supplier<BooleanSupplier> progress) {
-        this.rig = rig;
-        this.lanes = lanes;
+    /** {@code progress} gives a condition that holds once every pipeline has applied something written after the call. */
+    FaultInjector(FaultCluster cluster, List<FaultPipeline> pipelines, Supplier<BooleanSupplier> progress) {
+        this.cluster = cluster;
+        this.pipelines = pipelines;
         this.progress = progress;
     }
 
     String inflict(Fault fault, Random random) {
-        Lane lane = pick(lanes, random);
+        FaultPipeline pipeline = pick(pipelines, random);
         return switch (fault) {
-            case WORKER_KILLED -> kill(pick(lane.connectors(), random));
-            case WORKER_FROZEN -> freeze(pick(lane.connectors(), random));
+            case WORKER_KILLED -> kill(pick(pipeline.connectors(), random));
+            case WORKER_FROZEN -> freeze(pick(pipeline.connectors(), random));
             case BROKER_RESTARTED -> restartBroker(random.nextBoolean());
-            case SOURCE_CRASHED -> crash(rig.source);
-            case DESTINATION_CRASHED -> crash(rig.destination);
-            case SOURCE_CUT -> cut(rig.toSource, pick(List.of("next_window", "read_events", ""), random), random);
-            case DESTINATION_CUT -> cut(rig.toDestination, pick(List.of("COMMIT", "COMMIT", "INSERT"), random), random);
-            case BROKER_CUT -> cut(rig.toBroker, pick(List.of("connector-producer", ""), random), random);
-            case REBALANCED -> rebalance(pick(lane.connectors(), random), random.nextBoolean());
-            case RECONFIGURED -> reconfigure(lane, random);
+            case SOURCE_CRASHED -> crash(cluster.source);
+            case DESTINATION_CRASHED -> crash(cluster.destination);
+            case SOURCE_CUT -> cut(cluster.toSource, pick(List.of("next_window", "read_events", ""), random), random);
+            case DESTINATION_CUT ->
+                cut(cluster.toDestination, pick(List.of("COMMIT", "COMMIT", "INSERT"), random), random);
+            case BROKER_CUT -> cut(cluster.toBroker, pick(List.of("connector-producer", ""), random), random);
+            case REBALANCED -> rebalance(pick(pipeline.connectors(), random), random.nextBoolean());
+            case RECONFIGURED -> reconfigure(pipeline, random);
         };
     }
 
     private String kill(String connector) {
         LocalWorker worker = hostOf(connector);
         worker.kill();
-        rig.startInBackground(worker);
+        cluster.startInBackground(worker);
         return "the worker of " + connector;
     }
 
@@ -65,21 +66,21 @@ final class Saboteur {
     }
 
     private LocalWorker hostOf(String connector) {
-        List<ConnectorStatus.Part> tasks = rig.client().status(connector).tasks();
+        List<ConnectorStatus.Part> tasks = cluster.client().status(connector).tasks();
         String address = tasks.isEmpty() ? "" : tasks.get(0).worker();
-        return rig.workers.stream()
+        return cluster.workers.stream()
                 .filter(worker -> worker.client().address().getAuthority().equals(address))
                 .findFirst()
-                .orElse(rig.workers.get(0));
+                .orElse(cluster.workers.get(0));
     }
 
     private String restartBroker(boolean orderly) {
         if (orderly) {
-            rig.broker.stop();
+            cluster.broker.stop();
         } else {
-            rig.broker.kill();
+            cluster.broker.kill();
         }
-        rig.broker.start();
+        cluster.broker.start();
         return orderly ? "after a shutdown" : "after kill -9";
     }
 
@@ -111,21 +112,21 @@ final class Saboteur {
     /** Either way tasks leave their groups and join them again. */
     private String rebalance(String connector, boolean allTasks) {
         if (allTasks) {
-            rig.ask(client -> client.stop(connector));
-            rig.ask(client -> client.resume(connector));
+            cluster.ask(client -> client.stop(connector));
+            cluster.ask(client -> client.resume(connector));
             return connector + " stopped and resumed";
         }
-        rig.ask(client -> client.request("POST", "/connectors/" + connector + "/tasks/0/restart", null));
+        cluster.ask(client -> client.request("POST", "/connectors/" + connector + "/tasks/0/restart", null));
         return "a task of " + connector + " restarted";
     }
 
-    private static String reconfigure(Lane lane, Random random) {
+    private static String reconfigure(FaultPipeline pipeline, Random random) {
         if (random.nextBoolean()) {
-            lane.configureSource(random);
-            return lane.source();
+            pipeline.configureSource(random);
+            return pipeline.source();
         }
-        lane.configureSink(random);
-        return lane.sink();
+        pipeline.configureSink(random);
+        return pipeline.sink();
     }
 
     static <T> T pick(List<T> choices, Random random) {

@@ -18,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** The run's own servers: two databases and a broker, each behind a relay, and a Connect cluster of two workers. */
-final class Rig implements AutoCloseable {
+final class FaultCluster implements AutoCloseable {
     /** These three are set so that a fault costs seconds. */
     private static final ServerOptions QUICK = Stack.unverified(ServerOptions.QUICK_START);
 
