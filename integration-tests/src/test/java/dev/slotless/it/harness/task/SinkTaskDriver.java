@@ -84,7 +84,8 @@ final class SinkTaskDriver extends TaskDriver {
 
     @Override
     void runTask() throws Exception {
-        try (AutoCloseable unused = this::closePartitions) {
+        AutoCloseable partitions = this::closePartitions;
+        try (partitions) {
             long nextCommit = millis() + FLUSH_INTERVAL_MILLIS;
             while (!isStopping()) {
                 if (commitRequested || millis() >= nextCommit) {
