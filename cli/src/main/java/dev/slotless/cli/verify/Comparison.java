@@ -1,7 +1,10 @@
 package dev.slotless.cli.verify;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.slotless.cli.verify.RowCursor.Line;
 import java.util.BitSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -42,8 +45,24 @@ final class Comparison {
                 merge(ours.keys(ranges, Optional.of(events)), theirs.keys(ranges, Optional.empty()), true, found::add);
             }
         }
+        if (found.inFlight() > 0 && !columns.keyless()) {
+            compareOmittedValues(events, found);
+        }
         found.counted(rows);
         return found;
+    }
+
+    /** With {@code large.values=changed}, the stream is not about to write the values that a key's events omit. */
+    private void compareOmittedValues(String events, Differences found) {
+        Map<String, String> omissions =
+                views
+                        .source()
+                        .list(ours.omissions(events), row -> Map.entry(row.getString(1), row.getString(2)))
+                        .stream()
+                        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+        if (!omissions.isEmpty()) {
+            merge(ours.omittedValues(omissions), theirs.omittedValues(omissions), true, found::addDespiteEvents);
+        }
     }
 
     private BitSet differing(String inSource, String inDestination) {

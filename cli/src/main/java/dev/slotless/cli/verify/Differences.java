@@ -61,6 +61,12 @@ final class Differences {
         }
     }
 
+    /** For a key that {@link #add} has taken to be in flight, the values that its events omit. */
+    void addDespiteEvents(Line source, Line destination) {
+        inFlight -= source.matches(destination) ? 0 : 1;
+        add(source, destination);
+    }
+
     void counted(long sourceRows) {
         rows = sourceRows;
     }

@@ -10,9 +10,11 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * The queries that hash one table. A row's hash covers the text of each column. The ranges are those of the key's hash,
@@ -79,15 +81,50 @@ final class Hashes {
     /** Each key in some ranges, in order: its hash, a count, a sum, its texts as JSON, and whether it has changed. */
     String keys(BitSet ranges, Optional<String> events) {
         String key = hash(columns.identity(), value);
+        String changes = events.map(
+                        query -> " UNION ALL SELECT %s, NULL, NULL, true FROM %s".formatted(loggedKey(), images(query)))
+                .orElse("");
+        return byKey(value, within(key, ranges), changes);
+    }
+
+    /** Each column that all of some key's events omit, and the hashes of those keys as an array. */
+    String omissions(String events) {
+        String names =
+                columns.pairs().stream().map(Pair::source).map(Sql::literal).collect(joining(", "));
+        return """
+                SELECT name, array_agg(k)::text
+                FROM (SELECT name, %s AS k FROM %s, unnest(ARRAY[%s]) AS name
+                      GROUP BY 1, 2 HAVING bool_and(image -> name IS NULL)) AS omitted
+                GROUP BY name""".formatted(loggedKey(), images(events), names);
+    }
+
+    /** Like {@link #keys}, for just the values that the answer to {@link #omissions} names. */
+    String omittedValues(Map<String, String> omissions) {
+        String key = hash(columns.identity(), value);
+        UnaryOperator<String> isAmong = keys -> key + " IN (SELECT unnest(" + Sql.literal(keys) + "::bigint[]))";
+        return byKey(
+                pair -> "(CASE WHEN %s THEN %s END)"
+                        .formatted(isAmong.apply(omissions.getOrDefault(pair.source(), "{}")), value.apply(pair)),
+                omissions.values().stream().map(isAmong).collect(joining(" OR ", "(", ")")),
+                "");
+    }
+
+    private String byKey(Function<Pair, String> compared, String condition, String changes) {
         String rows = "SELECT %s AS k, %s AS r, %s AS label, false AS changed %s AND %s"
-                .formatted(key, hash(columns.pairs(), value), label(), from, within(key, ranges));
-        String logged = hash(columns.identity(), pair -> "(image ->> " + Sql.literal(pair.source()) + ")");
-        String changes = events.map(query -> """
-                 UNION ALL SELECT %s, NULL, NULL, true
-                FROM (%s) AS e, LATERAL (VALUES (changed_data -> 'old'), (changed_data -> 'new')) AS i (image)
-                WHERE jsonb_typeof(image) = 'object'""".formatted(logged, query)).orElse("");
+                .formatted(hash(columns.identity(), value), hash(columns.pairs(), compared), label(), from, condition);
         return "SELECT k, count(r), sum(r), min(label), bool_or(changed) FROM (" + rows + changes
                 + ") AS keys GROUP BY k ORDER BY k";
+    }
+
+    /** The old and the new row of each event, as {@code image}. */
+    private static String images(String events) {
+        return """
+                (SELECT image FROM (%s) AS e, LATERAL (VALUES (changed_data -> 'old'), (changed_data -> 'new')) AS i (image)
+                 WHERE jsonb_typeof(image) = 'object') AS images""".formatted(events);
+    }
+
+    private String loggedKey() {
+        return hash(columns.identity(), pair -> "(image ->> " + Sql.literal(pair.source()) + ")");
     }
 
     private String label() {
