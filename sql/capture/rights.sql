@@ -3,8 +3,12 @@
 -- Any role with USAGE on our schema can call slotless.log_<table_id> directly. That is harmless if the role may write
 -- to the table anyway. IMMUTABLE for the same reason as slotless.columns_of: GRANT and REVOKE invalidate the plan too.
 CREATE OR REPLACE FUNCTION slotless.may_write(p_relation regclass) RETURNS boolean
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT has_table_privilege(session_user, p_relation, 'INSERT, UPDATE, DELETE')
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN has_table_privilege(session_user, p_relation, 'INSERT, UPDATE, DELETE');
+EXCEPTION WHEN undefined_object THEN
+    RETURN false; -- the session has outlived its login role
+END
 $$;
 
 -- Whether this transaction has changed a table or one of its partitions. A role without rights on the table can still
