@@ -57,6 +57,22 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                                              p_table.first_names, p_table.include_columns, p_table.exclude_columns) END
 $$;
 
+-- The original name of each of a table's columns, given their present names. A restored dump or a table that has taken
+-- another's place numbers its columns afresh, and then they are found by the names that they last had. A restored table
+-- can have its old OID, but no dropped column.
+CREATE OR REPLACE FUNCTION slotless.first_names(p_table slotless.cdc_tables, p_names text[]) RETURNS text[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(
+        SELECT CASE WHEN format('%s.%s.%s', p_table.schema_name, p_table.table_name, name) ~* p_table.exclude_columns THEN name
+                    WHEN renumbered THEN coalesce(p_table.first_names[array_position(p_table.last_names, name)], name)
+                    ELSE coalesce(p_table.first_names[number], name) END
+        FROM unnest(p_names) WITH ORDINALITY AS c (name, number),
+             (SELECT EXISTS (SELECT FROM slotless.cdc_layouts WHERE layout_id = p_table.layout_id AND relation <> p_table.relation)
+                     OR EXISTS (SELECT FROM generate_subscripts(p_table.last_names, 1) AS i
+                                WHERE p_table.last_names[i] IS NULL AND p_names[i] IS NOT NULL)) AS r (renumbered)
+        ORDER BY number)
+$$;
+
 -- The index that identifies a row: the primary key, else the replica identity, else a unique index on NOT NULL
 -- columns: the one already in use, or the narrowest. A deferrable index is not used: rows can share its values.
 CREATE OR REPLACE FUNCTION slotless.key_index(p_relation oid) RETURNS oid

@@ -33,6 +33,7 @@ CREATE TABLE IF NOT EXISTS slotless.cdc_tables (
     omit_large      boolean NOT NULL DEFAULT false, -- large.values=changed
     key_columns     jsonb,            -- with omit_large, the names in message.key.columns if that has the table
     trigger_call    text,             -- what the row triggers were made to call; null for those of format 1
+    last_names      text[],           -- by attnum, as last seen, to find first_names again in a copy of the table
     UNIQUE (schema_name, table_name)
 );
 

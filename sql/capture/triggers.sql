@@ -43,6 +43,7 @@ DECLARE
     v_table   slotless.cdc_tables;
     v_columns jsonb;
     v_names   text[];
+    v_first   text[];
     v_trigger text := format('slotless_%s_truncate', p_table_id);
     v_leaf    regclass;
 BEGIN
@@ -51,20 +52,20 @@ BEGIN
         RETURN;
     END IF;
 
-    v_names := ARRAY(
-        SELECT CASE WHEN format('%s.%s.%s', v_table.schema_name, v_table.table_name, name) ~* v_table.exclude_columns
-                    THEN name ELSE coalesce(v_table.first_names[number], name) END
-        FROM unnest(slotless.column_names(v_table.relation)) WITH ORDINALITY AS c (name, number) ORDER BY number);
+    v_names := slotless.column_names(v_table.relation);
+    v_first := slotless.first_names(v_table, v_names);
+    IF (v_first, v_names) IS DISTINCT FROM (v_table.first_names, v_table.last_names) THEN
+        UPDATE slotless.cdc_tables SET first_names = v_first, last_names = v_names
+        WHERE table_id = p_table_id RETURNING * INTO v_table;
+    END IF;
     v_columns := slotless.columns_of(v_table.relation, slotless.hidden_columns(v_table));
-    IF v_names IS DISTINCT FROM v_table.first_names OR NOT EXISTS (
-            SELECT FROM slotless.cdc_layouts l
-            WHERE l.layout_id = v_table.layout_id AND l.relation = v_table.relation AND l.columns = v_columns
-              AND l.key = slotless.key_of(v_table.relation)) THEN
+    IF NOT EXISTS (SELECT FROM slotless.cdc_layouts l
+                   WHERE l.layout_id = v_table.layout_id AND l.relation = v_table.relation AND l.columns = v_columns
+                     AND l.key = slotless.key_of(v_table.relation)) THEN
         INSERT INTO slotless.cdc_layouts (table_id, relation, columns, key)
         VALUES (p_table_id, v_table.relation, v_columns, slotless.key_of(v_table.relation))
         RETURNING layout_id INTO v_table.layout_id;
-        UPDATE slotless.cdc_tables SET layout_id = v_table.layout_id, first_names = v_names
-        WHERE table_id = p_table_id RETURNING * INTO v_table;
+        UPDATE slotless.cdc_tables SET layout_id = v_table.layout_id WHERE table_id = p_table_id;
     END IF;
     -- Triggers of format 1 keep their functions until they are replaced.
     IF v_table.trigger_call IS NOT NULL THEN
@@ -137,7 +138,7 @@ BEGIN
         -- No transaction that logged under the old settings may commit after the snapshot that follows.
         EXECUTE format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', v_new.relation::regclass);
     END IF;
-    INSERT INTO slotless.cdc_tables AS t
+    INSERT INTO slotless.cdc_tables
         (schema_name, table_name, relation, include_columns, exclude_columns, first_names, row_filter, predicate,
          truncate_rows, omit_large, key_columns)
     VALUES (p_schema, p_table, v_new.relation, p_include_columns, p_exclude_columns, '{}', p_row_filter,
@@ -145,8 +146,7 @@ BEGIN
     ON CONFLICT (schema_name, table_name) DO UPDATE
     SET relation = excluded.relation, row_filter = excluded.row_filter, predicate = excluded.predicate,
         truncate_rows = excluded.truncate_rows, omit_large = excluded.omit_large, key_columns = excluded.key_columns,
-        include_columns = excluded.include_columns, exclude_columns = excluded.exclude_columns,
-        first_names = CASE WHEN t.relation = excluded.relation THEN t.first_names ELSE '{}' END
+        include_columns = excluded.include_columns, exclude_columns = excluded.exclude_columns
     RETURNING table_id INTO v_new.table_id;
     IF v_logs THEN
         PERFORM slotless.attach(v_new.table_id); -- a filter is part of what the triggers call
@@ -198,7 +198,7 @@ BEGIN
                    CASE WHEN v_partitioned AND event = 'UPDATE' THEN $o$CASE WHEN NEW.tableoid = 0 THEN 'MOVE' ELSE 'UPDATE' END$o$
                         ELSE quote_literal(event) END,
                    CASE WHEN v_partitioned THEN format('nullif(%s.tableoid, 0)', new_row) ELSE 'NULL' END,
-                   old_row, new_row) AS call
+                   old_row || '.*', new_row || '.*') AS call -- a bare NEW could also be a column
         FROM (VALUES ('INSERT', 'NEW', 'NEW'), ('UPDATE', 'OLD', 'NEW'), ('DELETE', 'OLD', 'OLD')) AS t (event, old_row, new_row)
     LOOP
         IF NOT v_can_replace AND EXISTS (SELECT FROM pg_trigger WHERE tgrelid = v_relation AND tgname = v_trigger.name) THEN
@@ -254,7 +254,6 @@ BEGIN
     EXECUTE p_statement;
     RETURN true;
 EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-    RAISE NOTICE 'Waiting for open transactions to end: %', p_statement;
     RETURN false;
 END
 $$;
@@ -264,6 +263,7 @@ CREATE OR REPLACE FUNCTION slotless.patiently(p_statement text, p_lock_timeout_m
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     WHILE NOT slotless.try_statement(p_statement, p_lock_timeout_ms) LOOP
+        RAISE NOTICE 'Waiting for open transactions to end: %', p_statement;
         PERFORM pg_sleep(1);
     END LOOP;
 END

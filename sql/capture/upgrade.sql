@@ -22,7 +22,7 @@ BEGIN
         RETURN;
     END IF;
     ALTER TABLE slotless.cdc_tables
-        ADD omit_large boolean NOT NULL DEFAULT false, ADD key_columns jsonb, ADD trigger_call text;
+        ADD omit_large boolean NOT NULL DEFAULT false, ADD key_columns jsonb, ADD trigger_call text, ADD last_names text[];
     ALTER TABLE slotless.cdc_windows ADD events bigint, DROP first_end;
     ALTER TABLE slotless.cdc_pruning
         ADD rotated_at timestamptz NOT NULL DEFAULT pg_catalog.now(), DROP txid, DROP event_id, DROP passed_over;
@@ -114,13 +114,14 @@ REVOKE ALL ON FUNCTION slotless.finish_upgrade FROM PUBLIC;
 -- A procedure that commits can have no SET clause.
 CREATE OR REPLACE PROCEDURE slotless.upgrade_triggers(p_lock_timeout_ms integer) LANGUAGE plpgsql AS $$
 DECLARE
-    v_table_id integer;
-    v_done     boolean;
+    v_table record;
+    v_done  boolean;
 BEGIN
     LOOP
         v_done := true;
-        FOR v_table_id IN SELECT table_id FROM slotless.tables_to_upgrade() WHERE replaceable LOOP
-            IF NOT slotless.try_statement(pg_catalog.format('SELECT slotless.attach(%s)', v_table_id), p_lock_timeout_ms) THEN
+        FOR v_table IN SELECT * FROM slotless.tables_to_upgrade() WHERE replaceable LOOP
+            IF NOT slotless.try_statement(pg_catalog.format('SELECT slotless.attach(%s)', v_table.table_id), p_lock_timeout_ms) THEN
+                RAISE NOTICE 'Waiting for the open or prepared transactions on %.% to end', v_table.schema_name, v_table.table_name;
                 v_done := false;
             END IF;
             COMMIT;

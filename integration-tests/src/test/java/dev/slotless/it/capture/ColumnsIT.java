@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Column lists and row filters under DDL, with no connector running to keep up with it. */
 class ColumnsIT {
@@ -45,6 +47,25 @@ class ColumnsIT {
         assertThat(db.rows("SELECT e::text FROM slotless.cdc_events e"))
                 .hasSize(9)
                 .noneMatch(e -> e.contains("hidden"));
+    }
+
+    /** The copy has other column numbers, as in a restored dump, which may even give it the original's OID. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRenamedColumnStaysOutOfACopyOfItsTable(boolean sameOid) {
+        capture("column.exclude.list", "public.t.doc");
+        db.execute(
+                "ALTER TABLE t DROP status; ALTER TABLE t RENAME doc TO x; ALTER TABLE t ADD n int",
+                "SELECT slotless.refresh(table_id) FROM slotless.cdc_tables",
+                "CREATE TABLE copy (LIKE t INCLUDING ALL); DROP TABLE t; ALTER TABLE copy RENAME TO t");
+        if (sameOid) {
+            db.execute(
+                    "UPDATE slotless.cdc_tables SET relation = 't'::regclass; UPDATE slotless.cdc_layouts SET relation = 't'::regclass");
+        }
+        DbaScript.install(db, Map.of("column.exclude.list", "public.t.doc"));
+        db.execute("INSERT INTO t VALUES (1, 'hidden', 2)");
+
+        assertThat(events()).containsExactly("INSERT|{\"n\": \"2\", \"id\": \"1\"}");
     }
 
     @Test

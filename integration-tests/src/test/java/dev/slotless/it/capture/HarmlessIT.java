@@ -41,6 +41,38 @@ class HarmlessIT {
                         "DELETE|1|{\"new\": null, \"old\": {\"v\": \"b\", \"id\": \"1\"}}");
     }
 
+    @Test
+    void columnsMayBeNamedLikeWhatTheCaptureFunctionsUse() {
+        capture("""
+                CREATE TABLE t (id int PRIMARY KEY, "new" int, "old" int, t int, r int, operation int, p_new int, v_old int)
+                    PARTITION BY RANGE (id);
+                CREATE TABLE t1 PARTITION OF t DEFAULT""");
+        db.execute(
+                "INSERT INTO t VALUES (1, 2, 3), (2, 0, 0)",
+                "DELETE FROM t WHERE id = 2",
+                "UPDATE t SET new = 4",
+                "TRUNCATE t");
+
+        assertThat(events("changed_data #>> '{old,old}', changed_data #>> '{new,new}'"))
+                .containsExactly(
+                        "INSERT|NULL|2", "INSERT|NULL|0", "DELETE|0|NULL", "UPDATE|3|4", "TRUNCATE ROW|3|NULL");
+    }
+
+    /** Short-lived credentials are dropped while their sessions go on under another role. */
+    @Test
+    void aSessionMayOutliveItsLoginRole() throws Exception {
+        capture("CREATE TABLE t (id int PRIMARY KEY)");
+        TestDatabase login = db.asNewRole();
+        db.asSuperuser().execute("GRANT " + db.user() + " TO " + login.user());
+        try (Connection app = login.connect()) {
+            Sql.script(app, "SET ROLE " + db.user());
+            db.asSuperuser().execute("DROP OWNED BY " + login.user(), "DROP ROLE " + login.user());
+            Sql.script(app, "INSERT INTO t VALUES (1)");
+        }
+
+        assertThat(events("record_id")).containsExactly("INSERT|1");
+    }
+
     /** PostgreSQL 14.25, 15.20 and 16.16 refuse these while a trigger holds a constant of the row type. */
     @Test
     void columnsCanBeAddedWithADefaultAndRetyped() {
