@@ -109,7 +109,8 @@ final class WriteStatements {
         if (!identities.isEmpty()) {
             change(delete(rows) + " AND " + rows.differsAt(identities), values);
         }
-        if (rows.isIndexed()) {
+        // PostgreSQL refuses ON CONFLICT for a table with rules.
+        if (rows.isIndexed() && !binding.table().hasRules()) {
             String action = updatable.isEmpty()
                     ? "NOTHING"
                     : "UPDATE SET "
