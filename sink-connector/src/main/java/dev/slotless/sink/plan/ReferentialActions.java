@@ -3,10 +3,8 @@ package dev.slotless.sink.plan;
 import static java.util.stream.Collectors.toSet;
 
 import dev.slotless.sink.schema.Table;
-import dev.slotless.sink.schema.Table.ForeignKey;
 import dev.slotless.sink.schema.Table.Reference;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** The foreign keys from and to one table through which the destination changes rows on its own. */
@@ -14,22 +12,18 @@ record ReferentialActions(List<Reference> references) {
     static final ReferentialActions NONE = new ReferentialActions(List.of());
 
     static ReferentialActions of(Table table) {
-        return new ReferentialActions(
-                table.references().stream().filter(Reference::hasAction).toList());
+        return new ReferentialActions(table.references().stream()
+                .filter(key -> key.actsOnUpdate() || key.actsOnDelete())
+                .toList());
     }
 
     boolean isEmpty() {
         return references.isEmpty();
     }
 
-    /** A foreign key that deletes the children of this table's rows. */
-    Optional<ForeignKey> cascadingDelete() {
-        for (Reference reference : references) {
-            if (reference.incoming() && reference.cascadesDeletes()) {
-                return Optional.of(reference.key());
-            }
-        }
-        return Optional.empty();
+    /** Whether a foreign key deletes the children of this table's rows. */
+    boolean cascadeDeletes() {
+        return !isEmpty() && references.stream().anyMatch(key -> key.incoming() && key.cascadesDeletes());
     }
 
     boolean writeToChildren() {

@@ -8,13 +8,12 @@ import dev.slotless.sink.plan.RowChange.Expectation;
 import dev.slotless.sink.plan.RowChange.Kind;
 import dev.slotless.sink.schema.Binding;
 import dev.slotless.sink.schema.Table.Column;
-import dev.slotless.sink.schema.Table.ForeignKey;
+import dev.slotless.sink.schema.Table.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.connect.data.Field;
 import org.jspecify.annotations.Nullable;
@@ -58,9 +57,11 @@ final class RowBinder {
 
     /** The snapshot that follows brings this table's rows back, but not those of its children. */
     private RowChange truncate(Change change, Binding binding, ReferentialActions actions) {
-        Optional<ForeignKey> cascading = ReferentialActions.of(binding.table()).cascadingDelete();
-        if (change.has(Mark.LOADING) && cascading.isPresent()) {
-            throw WriteRejectedException.ofReload(change, cascading.get(), ordered);
+        for (Reference reference : binding.table().references()) {
+            boolean fromOther = !reference.key().table().equals(binding.table().name());
+            if (change.has(Mark.LOADING) && reference.incoming() && reference.actsOnDelete() && fromOther) {
+                throw WriteRejectedException.ofReload(change, reference.key(), ordered);
+            }
         }
         return new RowChange(
                 change.origin(), Kind.TRUNCATE, Expectation.ANYTHING, binding, actions, List.of(), List.of(), false);

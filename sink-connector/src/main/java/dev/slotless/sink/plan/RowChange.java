@@ -81,7 +81,7 @@ record RowChange(
 
     /** Whether the destination would delete children with it. */
     boolean cascades() {
-        return removes() && !barrier && actions.cascadingDelete().isPresent();
+        return removes() && !barrier && actions.cascadeDeletes();
     }
 
     /** The row whose key, or whose values, it looks for. */

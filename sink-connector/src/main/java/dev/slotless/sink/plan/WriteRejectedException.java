@@ -76,12 +76,12 @@ public final class WriteRejectedException extends RecordRefusedException {
         return new WriteRejectedException(segment.last(), null, reason, false, rejection.foreignKey(), circumstance);
     }
 
-    static WriteRejectedException ofReload(Change truncate, ForeignKey cascading, boolean ordered) {
-        String reason = "It empties the table for a snapshot, and the " + cascading
-                + " would delete rows that the source still has. "
+    static WriteRejectedException ofReload(Change truncate, ForeignKey key, boolean ordered) {
+        String reason = "It empties the table for a snapshot, and the " + key
+                + " would change rows that the source still has. "
                 + (ordered ? SUSPEND : "Drop the constraint in the destination until the snapshot is complete");
         return new WriteRejectedException(
-                truncate.origin(), truncate.destination(), reason, false, cascading, Circumstance.LOAD);
+                truncate.origin(), truncate.destination(), reason, false, key, Circumstance.LOAD);
     }
 
     private static String missingRow(RowChange change) {

@@ -48,7 +48,7 @@ final class TableCache {
     private static final String REFERENCES = """
             SELECT nspname, relname, conname, incoming,
                    ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = own AND attnum = ANY (numbers)),
-                   confdeltype NOT IN ('a', 'r') OR confupdtype NOT IN ('a', 'r'), confdeltype = 'c', conparentid <> 0
+                   confupdtype NOT IN ('a', 'r'), confdeltype NOT IN ('a', 'r'), confdeltype = 'c', conparentid <> 0
             FROM pg_constraint k
             JOIN pg_class ON pg_class.oid = conrelid
             JOIN pg_namespace ON pg_namespace.oid = relnamespace,
@@ -179,7 +179,8 @@ final class TableCache {
                 Set.copyOf(texts(row, 5)),
                 row.getBoolean(6),
                 row.getBoolean(7),
-                row.getBoolean(8));
+                row.getBoolean(8),
+                row.getBoolean(9));
     }
 
     static List<String> texts(ResultSet row, int arrayColumn) throws SQLException {

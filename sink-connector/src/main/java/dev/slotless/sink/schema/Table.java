@@ -76,14 +76,15 @@ public record Table(
      *
      * @param incoming whether this table is the parent
      * @param columns this table's
-     * @param hasAction whether it is {@code CASCADE}, {@code SET NULL} or {@code SET DEFAULT}, on update or on delete
+     * @param actsOnUpdate whether it is {@code CASCADE}, {@code SET NULL} or {@code SET DEFAULT}; so is the next
      * @param derived whether PostgreSQL made it for a partition, from another
      */
     public record Reference(
             ForeignKey key,
             boolean incoming,
             Set<String> columns,
-            boolean hasAction,
+            boolean actsOnUpdate,
+            boolean actsOnDelete,
             boolean cascadesDeletes,
             boolean derived) {}
 

@@ -156,7 +156,7 @@ class ChangeWriterTest {
     @Test
     void aReloadDoesNotCascadeIntoChildren() {
         assertThat(rejection(transactions, change("owner: t").marked(LOADING)))
-                .hasMessageContaining("would delete rows that the source still has");
+                .hasMessageContaining("would change rows that the source still has");
     }
 
     @ParameterizedTest

@@ -74,11 +74,17 @@ final class SampleTables {
             boolean cascades = child.equals("item");
             if (incoming || name.equals(child)) {
                 references.add(new Reference(
-                        foreignKey(child), incoming, Set.of(incoming ? "id" : "v"), cascades, cascades, false));
+                        foreignKey(child),
+                        incoming,
+                        Set.of(incoming ? "id" : "v"),
+                        cascades,
+                        cascades,
+                        cascades,
+                        false));
             }
         });
         if (name.equals("coded")) {
-            references.add(new Reference(foreignKey("other"), true, Set.of("v"), true, true, false));
+            references.add(new Reference(foreignKey("other"), true, Set.of("v"), true, true, true, false));
         }
         boolean keyed = !name.startsWith("log");
         Table table = new Table(
