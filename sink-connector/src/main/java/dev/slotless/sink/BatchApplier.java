@@ -14,8 +14,8 @@ import dev.slotless.sink.progress.Assignment;
 import dev.slotless.sink.progress.Checkpoint;
 import dev.slotless.sink.progress.ProgressTracker;
 import dev.slotless.sink.schema.Binding;
-import dev.slotless.sink.schema.PreparationNeededException;
 import dev.slotless.sink.schema.SchemaFitter;
+import dev.slotless.sink.schema.SchemaFitter.PreparationNeededException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
@@ -133,7 +133,9 @@ final class BatchApplier {
                 rollBack(e);
             } catch (PreparationNeededException e) {
                 rollBack(e);
-                destination.run(schema::prepare);
+                destination.begin();
+                schema.prepare();
+                destination.commit();
             } catch (WriteRejectedException e) {
                 rollBack(e);
                 if (!(e.mayBeAboutValues() && schema.inspectValues())

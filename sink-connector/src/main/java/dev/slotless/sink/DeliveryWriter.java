@@ -26,7 +26,7 @@ final class DeliveryWriter implements AutoCloseable {
 
     DeliveryWriter(SinkConfig config, SinkTaskContext context, Assignment assignment, RetryPolicy retries) {
         this.assignment = assignment;
-        batchSize = config.batchSize();
+        batchSize = config.getInt(SinkConfig.BATCH_SIZE);
         destination = config.destination();
         progress = new ProgressTracker(config.connectorName(), assignment, destination, Ticker.SYSTEM);
         applier = new BatchApplier(config, assignment, destination, progress, meters.healed, retries::committed);

@@ -40,8 +40,9 @@ final class RetryPolicy {
         this.workerTimeout = workerTimeout;
         this.ticker = ticker;
         database = config.database().toString();
-        maxRetries = config.maxRetries();
-        backoff = new Backoff(config.retryBackoffMillis(), Math.max(config.retryBackoffMillis(), LONGEST_WAIT_MILLIS));
+        maxRetries = config.getInt(SinkConfig.MAX_RETRIES);
+        int firstWait = config.getInt(SinkConfig.RETRY_BACKOFF);
+        backoff = new Backoff(firstWait, Math.max(firstWait, LONGEST_WAIT_MILLIS));
     }
 
     /**

@@ -170,18 +170,6 @@ public final class SinkConfig extends AbstractConfig {
                         && frameworkSetting(key).contains("Filter"));
     }
 
-    int batchSize() {
-        return getInt(BATCH_SIZE);
-    }
-
-    int maxRetries() {
-        return getInt(MAX_RETRIES);
-    }
-
-    int retryBackoffMillis() {
-        return getInt(RETRY_BACKOFF);
-    }
-
     private <E extends Enum<E>> E choice(String key, Class<E> type) {
         return new Choice<>(type).parse(key, getString(key));
     }

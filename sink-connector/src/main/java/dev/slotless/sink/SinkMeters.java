@@ -35,13 +35,13 @@ final class SinkMeters {
 
     Meters register(SinkConfig config, Assignment assignment, Destination destination, RetryPolicy retries) {
         return Meters.ofTask("sink", config.connectorName(), config.task())
-                .addByOperation("applied", assignment::appliedChanges)
-                .add("position-event", () -> (double) assignment.lastEvent())
+                .addByOperation("applied", assignment.counters()::applied)
+                .add("position-event", assignment.counters()::lastEvent)
                 .add("lag-seconds", () -> Math.max(0, System.currentTimeMillis() - oldestMillis) / 1e3)
                 .add(batches)
                 .add("retries-total", retries.count())
                 .add("reconnects-total", () -> (double) destination.reconnects())
-                .add("replays-dropped-total", () -> (double) assignment.droppedReplays())
+                .add("replays-dropped-total", assignment.counters()::replays)
                 .add("rows-healed-total", healed)
                 .add("dead-letters-total", deadLetters)
                 .register();

@@ -24,7 +24,8 @@ class VerifyOmittedValuesIT {
         pipeline.awaitEqual("t");
         pipeline.destination().execute("UPDATE t SET body = 'wrong' WHERE id <= 5");
 
-        try (Churn unused = new Churn(pipeline.source(), 10)) {
+        Churn churn = new Churn(pipeline.source(), 10);
+        try (churn) {
             assertThat(Run.slotless(pipeline, "verify").exits(1).out())
                     .containsPattern("public.t +10 +0 +0 +5 +different");
             Run.slotless(pipeline, "verify", "--repair").exits(0);

@@ -9,7 +9,6 @@ import dev.slotless.record.Operation;
 import dev.slotless.value.ColumnText;
 import dev.slotless.value.PgText;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.data.Field;
@@ -93,11 +92,6 @@ public record Change(SinkRecord record, ChangeRecord event, TableName destinatio
             throw bad("Its field '" + field.name() + "' cannot be read: " + e.getMessage()
                     + ". Convert or drop the field with a transform");
         }
-    }
-
-    /** For one half of Debezium's key change, the values of the other half's key, if its header holds them exactly. */
-    public @Nullable List<Object> otherKey() {
-        return KeyChangeHeader.otherKey(this);
     }
 
     /** The truncate that this change's generation implies. */

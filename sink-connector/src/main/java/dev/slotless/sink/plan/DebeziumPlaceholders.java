@@ -167,7 +167,7 @@ final class DebeziumPlaceholders {
 
         /** A row that has only the other half's key. Null unless this is half of a key change that can be followed. */
         private @Nullable List<@Nullable String> otherKey(Change change, Binding binding) {
-            List<Object> values = change.otherKey();
+            List<Object> values = KeyChangeHeader.otherKey(change);
             if (values == null
                     || !orderedTopics.computeIfAbsent(
                             change.record().originalTopic(), topic -> hasOnePartition.test(change))) {

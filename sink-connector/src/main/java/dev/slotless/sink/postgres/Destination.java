@@ -88,7 +88,9 @@ public final class Destination implements ProgressStore, AutoCloseable {
 
     /** Carries a request to Connect's offset endpoints over to the checkpoints. */
     public void alterOffsets(Map<TopicPartition, Long> offsets) {
-        run(() -> checkpoints.alter(offsets));
+        begin();
+        checkpoints.alter(offsets);
+        commit();
     }
 
     @Override

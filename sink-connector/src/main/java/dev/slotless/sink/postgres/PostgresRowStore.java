@@ -62,7 +62,7 @@ final class PostgresRowStore implements RowStore {
 
     @Override
     public int[] write(List<Write> writes, boolean asOneStatement) {
-        return WriteStatements.run(sql, writes, asOneStatement);
+        return new WriteStatements(sql, writes, asOneStatement).run();
     }
 
     @Override

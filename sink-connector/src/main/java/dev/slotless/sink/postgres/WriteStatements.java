@@ -23,6 +23,7 @@ final class WriteStatements {
     private static final String IS_TARGET = "t.tableoid = target.relation AND t.ctid = target.tid";
 
     private final SqlSession sql;
+    private final List<Write> writes;
     private final boolean combined;
     private final List<String> parts = new ArrayList<>();
     private final StringJoiner counting = new StringJoiner(" UNION ALL ");
@@ -31,22 +32,24 @@ final class WriteStatements {
     /** The index of the write at hand. */
     private int current;
 
-    private WriteStatements(SqlSession sql, boolean combined, int writes) {
+    WriteStatements(SqlSession sql, List<Write> writes, boolean asOneStatement) {
         this.sql = sql;
-        this.combined = combined;
-        counts = new int[writes];
+        this.writes = writes;
+        combined = asOneStatement && !(writes.size() == 1 && writes.get(0).type() == Write.Type.INSERT);
+        counts = new int[writes.size()];
     }
 
     /** Returns how many rows each write has changed. */
-    static int[] run(SqlSession sql, List<Write> writes, boolean asOneStatement) {
-        boolean loneInsert = writes.size() == 1 && writes.get(0).type() == Write.Type.INSERT;
-        WriteStatements statements = new WriteStatements(sql, asOneStatement && !loneInsert, writes.size());
-        for (Write write : writes) {
-            statements.add(write);
-            statements.current++;
+    int[] run() {
+        for (current = 0; current < writes.size(); current++) {
+            add(writes.get(current));
         }
-        statements.runParts();
-        return statements.counts;
+        if (!parts.isEmpty()) {
+            String statement = "WITH " + String.join(",\n", parts) + "\n" + counting;
+            sql.list(statement, row -> Map.entry(row.getInt(1), row.getInt(2)), parameters.toArray())
+                    .forEach(counted -> counts[counted.getKey()] += counted.getValue());
+        }
+        return counts;
     }
 
     private void add(Write write) {
@@ -177,13 +180,5 @@ final class WriteStatements {
         counting.add("SELECT " + current + ", count(*) FROM " + name);
         Arrays.stream(values).forEach(some -> Collections.addAll(parameters, some));
         return name;
-    }
-
-    private void runParts() {
-        if (!parts.isEmpty()) {
-            String statement = "WITH " + String.join(",\n", parts) + "\n" + counting;
-            sql.list(statement, row -> Map.entry(row.getInt(1), row.getInt(2)), parameters.toArray())
-                    .forEach(counted -> counts[counted.getKey()] += counted.getValue());
-        }
     }
 }

@@ -5,10 +5,11 @@ import java.util.concurrent.atomic.AtomicLongArray;
 
 /** Counts applied changes and dropped replays. One thread counts, and any may read. */
 @SuppressWarnings("EnumOrdinal")
-final class ApplyCounters {
+public final class ApplyCounters {
     private static final int REPLAYS = Operation.values().length;
 
     private final AtomicLongArray counts = new AtomicLongArray(REPLAYS + 1);
+    private volatile long lastEvent;
 
     void admitted(Operation operation) {
         counts.incrementAndGet(operation.ordinal());
@@ -19,17 +20,23 @@ final class ApplyCounters {
     }
 
     /** Empties the other. */
-    void take(ApplyCounters other) {
+    void take(ApplyCounters other, long event) {
+        lastEvent = Math.max(lastEvent, event);
         for (int i = 0; i < counts.length(); i++) {
             counts.addAndGet(i, other.counts.getAndSet(i, 0));
         }
     }
 
-    long applied(Operation operation) {
+    public long applied(Operation operation) {
         return counts.get(operation.ordinal());
     }
 
-    long replays() {
+    /** The greatest event id, or 0. */
+    public long lastEvent() {
+        return lastEvent;
+    }
+
+    public long replays() {
         return counts.get(REPLAYS);
     }
 }

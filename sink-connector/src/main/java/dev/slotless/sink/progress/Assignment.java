@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
-import dev.slotless.record.Operation;
 import dev.slotless.sink.decode.Change;
 import dev.slotless.sink.decode.Change.Origin;
 import java.util.Collection;
@@ -55,7 +54,6 @@ public final class Assignment {
 
     private final Map<TopicPartition, State> states = new HashMap<>();
     private final ApplyCounters counters = new ApplyCounters();
-    private volatile long lastEvent;
 
     public void add(Collection<TopicPartition> partitions) {
         partitions.forEach(partition -> states.put(partition, new State()));
@@ -201,8 +199,7 @@ public final class Assignment {
     /** Call this only once the checkpoints have committed. */
     public void committed(Map<TopicPartition, Checkpoint> checkpoints) {
         checkpoints.forEach((partition, checkpoint) -> {
-            counters.take(checkpoint.counters());
-            lastEvent = Math.max(lastEvent, requireNonNullElse(checkpoint.lastEvent(), 0L));
+            counters.take(checkpoint.counters(), requireNonNullElse(checkpoint.lastEvent(), 0L));
             State state = reading(partition);
             if (state != null) {
                 state.applied = checkpoint.nextOffset();
@@ -210,18 +207,9 @@ public final class Assignment {
         });
     }
 
-    /** How many changes of a kind were committed. */
-    public long appliedChanges(Operation operation) {
-        return counters.applied(operation);
-    }
-
-    public long droppedReplays() {
-        return counters.replays();
-    }
-
-    /** The greatest event id that was committed, or 0. */
-    public long lastEvent() {
-        return lastEvent;
+    /** What has been committed. */
+    public ApplyCounters counters() {
+        return counters;
     }
 
     /** The epoch of each partition that is being read. */

@@ -66,11 +66,4 @@ public interface ProgressStore {
 
     /** Commits the work, or rolls it back on any failure. After a failed commit, the outcome is unknown. */
     <T> T transact(Supplier<T> work);
-
-    default void run(Runnable work) {
-        var unused = transact(() -> {
-            work.run();
-            return true;
-        });
-    }
 }

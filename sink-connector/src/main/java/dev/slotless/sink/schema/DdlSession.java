@@ -1,5 +1,6 @@
 package dev.slotless.sink.schema;
 
+import dev.slotless.sink.schema.SchemaFitter.PreparationNeededException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -40,6 +40,13 @@ public final class SchemaFitter {
         }
     }
 
+    /** A batch must alter a table, and begin again after {@link #prepare}. Upgrading its shared locks could deadlock. */
+    public static final class PreparationNeededException extends RuntimeException {
+        PreparationNeededException() {
+            super(null, null, false, false);
+        }
+    }
+
     private record Cached(RecordLayout.Shape shape, Binding binding) {}
 
     /** One route's changes of one shape. */

@@ -1,6 +1,7 @@
 package dev.slotless.sink.schema;
 
 import dev.slotless.sink.schema.SchemaFitter.Evolution;
+import dev.slotless.sink.schema.SchemaFitter.PreparationNeededException;
 import dev.slotless.sink.schema.TableMapping.Route;
 import java.util.Comparator;
 import java.util.List;

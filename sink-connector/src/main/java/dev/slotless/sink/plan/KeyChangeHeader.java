@@ -1,6 +1,6 @@
-package dev.slotless.sink.decode;
+package dev.slotless.sink.plan;
 
-import dev.slotless.record.Operation;
+import dev.slotless.sink.decode.Change;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -49,8 +49,7 @@ final class KeyChangeHeader {
     }
 
     private static @Nullable Header header(Change change) {
-        Operation operation = change.event().operation();
-        return switch (operation) {
+        return switch (change.operation()) {
             case DELETE -> change.record().headers().lastWithName("__debezium.newkey");
             case CREATE -> change.record().headers().lastWithName("__debezium.oldkey");
             default -> null;
