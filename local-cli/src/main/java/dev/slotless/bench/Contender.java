@@ -7,7 +7,7 @@ enum Contender {
     SLOTLESS_TRANSACTIONS,
     /** With {@code large.values=changed}. */
     SLOTLESS_CHANGED,
-    /** The capture SQL of Slotless's last release. */
+    /** Slotless's last release. */
     RELEASE,
     DEBEZIUM,
     /** With Slotless's converter. */

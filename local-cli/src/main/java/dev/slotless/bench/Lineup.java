@@ -1,7 +1,9 @@
 package dev.slotless.bench;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Who runs in a measure, at what size and how often, and what is expected of them. Slow runs have few repeats. */
 record Lineup(List<Entry> entries, List<Target> targets) {
@@ -14,13 +16,14 @@ record Lineup(List<Entry> entries, List<Target> targets) {
         Entry helped = new Entry(Contender.DEBEZIUM_FAST_JSON, BACKLOG, 1);
         Entry limit = new Entry(Contender.LOGICAL, BACKLOG, 1);
         return new Lineup(
-                List.of(ours, theirs, whole, helped, limit),
-                List.of(
-                        rate(ours, theirs).atLeast(5),
-                        rate(whole, ours).atLeast(0.7),
-                        rate(helped, theirs),
-                        rate(ours, helped),
-                        rate(ours, limit)));
+                        List.of(ours, theirs, whole, helped, limit),
+                        List.of(
+                                rate(ours, theirs).atLeast(5),
+                                rate(whole, ours).atLeast(0.7),
+                                rate(helped, theirs),
+                                rate(ours, helped),
+                                rate(ours, limit)))
+                .withRelease();
     }
 
     static Lineup defaults() {
@@ -28,11 +31,11 @@ record Lineup(List<Entry> entries, List<Target> targets) {
     }
 
     static Lineup sink() {
-        return duel(BACKLOG, 3, 1, target -> target.atLeast(5));
+        return duel(BACKLOG, 3, 1, target -> target.atLeast(5)).withRelease();
     }
 
     static Lineup snapshot() {
-        return duel(1_000_000, 3, 2, target -> target.atLeast(4));
+        return duel(1_000_000, 3, 2, target -> target.atLeast(4)).withRelease();
     }
 
     /** Another shape of backlog, which has no target. */
@@ -142,6 +145,17 @@ record Lineup(List<Entry> entries, List<Target> targets) {
         Entry small = new Entry(Contender.SLOTLESS, BACKLOG, 2);
         Entry large = new Entry(Contender.SLOTLESS, 10 * BACKLOG, 1);
         return new Lineup(List.of(small, large), List.of(linear(large, small)));
+    }
+
+    /** Adds the last release, which runs right after the first entry in every round. */
+    private Lineup withRelease() {
+        Entry ours = entries.get(0);
+        Entry release = new Entry(Contender.RELEASE, ours.size(), ours.repeats());
+        List<Entry> all = new ArrayList<>(entries);
+        all.add(1, release);
+        return new Lineup(
+                List.copyOf(all),
+                Stream.concat(targets.stream(), Stream.of(rate(ours, release))).toList());
     }
 
     private static Target linear(Entry large, Entry small) {

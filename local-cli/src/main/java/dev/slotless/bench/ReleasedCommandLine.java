@@ -15,11 +15,7 @@ final class ReleasedCommandLine {
     private final Path script;
     private final Path config;
 
-    ReleasedCommandLine(Workspace workspace) {
-        Release release = Release.build()
-                .orElseThrow(() ->
-                        new CommandFailedException("The git history lacks the release. Run git fetch --unshallow in a"
-                                + " clone, or leave release out of --contenders."));
+    ReleasedCommandLine(Workspace workspace, Release release) {
         script = workspace.unpackCommandLine("release", release.commandLineArchive());
         config = workspace.directory("release-config").resolve("source.json");
     }

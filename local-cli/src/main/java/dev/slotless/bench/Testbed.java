@@ -2,12 +2,14 @@ package dev.slotless.bench;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.slotless.cli.terminal.CommandFailedException;
 import dev.slotless.cli.terminal.Console;
 import dev.slotless.cluster.Checkout;
 import dev.slotless.cluster.LocalKafka;
 import dev.slotless.cluster.LocalPostgres;
 import dev.slotless.cluster.LocalWorker;
 import dev.slotless.cluster.PostgresBinaries;
+import dev.slotless.cluster.Release;
 import dev.slotless.cluster.ServerOptions;
 import dev.slotless.cluster.Topics;
 import dev.slotless.cluster.Workspace;
@@ -77,7 +79,8 @@ final class Testbed implements AutoCloseable {
      * has made of Connect's code for the other.
      */
     void useWorker(Contender contender, String heap) {
-        String name = (contender.isDebezium() ? "debezium-" : "slotless-") + heap;
+        String product = contender.isDebezium() ? "debezium" : contender == Contender.RELEASE ? "release" : "slotless";
+        String name = product + "-" + heap;
         if (!workers.containsKey(name)) {
             workers.put(
                     name,
@@ -92,7 +95,8 @@ final class Testbed implements AutoCloseable {
     }
 
     private LocalWorker newWorker(String name, Contender contender, String heap) {
-        List<Path> plugins = new ArrayList<>(Checkout.pluginArchives());
+        List<Path> plugins = new ArrayList<>(
+                contender == Contender.RELEASE ? buildRelease().pluginArchives() : Checkout.pluginArchives());
         if (contender.isDebezium()) {
             plugins.addAll(List.of(peer("debezium"), peer("debezium-jdbc")));
         }
@@ -118,9 +122,16 @@ final class Testbed implements AutoCloseable {
 
     ReleasedCommandLine release() {
         if (release == null) {
-            release = new ReleasedCommandLine(workspace);
+            release = new ReleasedCommandLine(workspace, buildRelease());
         }
         return release;
+    }
+
+    private static Release buildRelease() {
+        return Release.build()
+                .orElseThrow(() ->
+                        new CommandFailedException("The git history lacks the release. Run git fetch --unshallow in a"
+                                + " clone, or leave release out of --contenders."));
     }
 
     /** For a database, a topic prefix or a slot. */
