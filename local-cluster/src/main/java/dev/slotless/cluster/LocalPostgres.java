@@ -68,7 +68,7 @@ public final class LocalPostgres {
     private void initialize() {
         ClusterException.run("prepare " + directory, () -> {
             Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
-            PostgresBinaries.handOver(Files.writeString(directory.resolve("password"), verifier(superuserPassword)));
+            PostgresBinaries.handOver(Files.writeString(directory.resolve("password"), superuserPassword));
             PostgresBinaries.handOver(directory);
         });
         List<String> arguments = List.of(
