@@ -12,7 +12,7 @@ import java.util.Random;
 
 /** A source connector, a sink in one apply mode and its destination. All pipelines read the same source database. */
 final class FaultPipeline implements AutoCloseable {
-    private static final Duration RETENTION = Duration.ofSeconds(45);
+    static final Duration RETENTION = Duration.ofSeconds(45);
 
     private static final int PARTITIONS = 3;
 
@@ -97,6 +97,13 @@ final class FaultPipeline implements AutoCloseable {
             config.put("poll.interval.ms", Integer.toString(random.nextInt(50, 200)));
             config.put("tombstones.on.delete", "true");
         }
+        cluster.ask(client -> client.put(source(), config));
+    }
+
+    /** Lets the source prune whatever it has delivered. */
+    void endRetention() {
+        Map<String, String> config = tuned("source", sourceConfig);
+        config.put("retention.ms", "0");
         cluster.ask(client -> client.put(source(), config));
     }
 

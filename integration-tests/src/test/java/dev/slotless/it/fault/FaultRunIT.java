@@ -6,6 +6,7 @@ import dev.slotless.cluster.Topics;
 import dev.slotless.cluster.Wait;
 import dev.slotless.it.harness.Matrix;
 import dev.slotless.it.harness.TestDatabase;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -54,6 +55,7 @@ class FaultRunIT {
                     .as("the sources have started")
                     .isTrue();
             workload.start();
+            long start = System.nanoTime();
             long firstEvent = awaitFirstEvent(source);
 
             verdict.assertThat(schedule.deal(FAULTS, random))
@@ -71,6 +73,10 @@ class FaultRunIT {
             schedule.summarize();
             judgeDestinations();
             judgeEventLog(source);
+            // A long run has pruned by now. A short one would idle until its retention is over.
+            if (Duration.ofNanos(System.nanoTime() - start).compareTo(FaultPipeline.RETENTION.multipliedBy(3)) < 0) {
+                pipelines.forEach(FaultPipeline::endRetention);
+            }
             verdict.assertThat(
                             schedule.await(() -> source.number(COUNT_EVENTS + " WHERE event_id <= ?", firstEvent) == 0))
                     .as("the run's first event has been pruned")

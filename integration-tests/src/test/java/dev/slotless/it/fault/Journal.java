@@ -9,7 +9,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalTime;
-import java.time.ZoneId;
+import java.time.ZoneOffset;
 
 /** What the run did and when, on the console and beside the servers' logs. */
 final class Journal {
@@ -21,7 +21,7 @@ final class Journal {
     }
 
     void note(String text) {
-        String line = "%tT.%<tL %s%n".formatted(LocalTime.now(ZoneId.systemDefault()), text);
+        String line = "%tT.%<tL %s%n".formatted(LocalTime.now(ZoneOffset.UTC), text);
         System.out.print(line);
         try {
             Files.writeString(file, line, CREATE, APPEND);

@@ -93,8 +93,8 @@ public final class Stack {
 
     /** A server for one test, which starts and stops it. */
     public static LocalPostgres newPostgres(String name) {
-        Map<String, String> settings =
-                Map.of("fsync", "off", "max_connections", "200", "max_prepared_transactions", "20");
+        Map<String, String> settings = Map.of(
+                "fsync", "off", "full_page_writes", "off", "max_connections", "200", "max_prepared_transactions", "20");
         return new LocalPostgres(WORKSPACE, name, PostgresBinaries.configured(), settings);
     }
 
