@@ -21,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.function.Executable;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.function.Executable;
  * Upgrades from the last release as docs/operations.md says, under live writes. All pipelines share one worker, whose
  * plugins are replaced once before the tests, so that each test begins where its new source has just started.
  */
+@Order(1)
 class ReleaseUpgradeIT {
     private static LocalWorker worker;
     private static Dba dba;
