@@ -50,7 +50,7 @@ class SnapshotLocksIT {
         source.resume();
 
         pipeline.awaitRecords(pipeline.topic("c"), 1);
-        assertThat(pipeline.records(pipeline.topic("a"))).hasSize(1 + 500);
+        assertThat(pipeline.awaitRecords(pipeline.topic("a"), 1 + 500)).hasSize(1 + 500);
         assertThat(source.log()).noneMatch(line -> line.contains("Will connect"));
     }
 
