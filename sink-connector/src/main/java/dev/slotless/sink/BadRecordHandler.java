@@ -93,7 +93,8 @@ final class BadRecordHandler {
             }
             reported = record;
             count.increment();
-            LOG.warn("Sent a record to the dead-letter queue. {}", refusal.getMessage());
+            String reason = String.valueOf(refusal.getMessage()).replace(RecordRefusedException.RESTART, "");
+            LOG.warn("Sent a record to the dead-letter queue. {}", reason);
         }
         skipper.accept(Origin.of(record));
     }

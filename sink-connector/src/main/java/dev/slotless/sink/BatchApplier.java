@@ -105,7 +105,7 @@ final class BatchApplier {
             return;
         }
         List<Change> unseen = progress.skipReplays(checkpoints, segment.changes(), segment.nextOffsets());
-        checkpoints.values().stream().findFirst().orElseThrow().countReplays(segment.replays());
+        checkpoints.values().stream().findFirst().orElseThrow().counters().dropped(segment.replays());
 
         if (schema.mayAlterTables()) {
             writer.prepareForDdl();

@@ -17,7 +17,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.sink.SinkTask;
@@ -40,6 +42,8 @@ public final class SinkConfig extends AbstractConfig {
     static final String FOREIGN_KEYS = "foreign.keys";
     static final String PLACEHOLDER = "unavailable.value.placeholder";
 
+    static final String KAFKA_PREFIX = "kafka.";
+    static final String KAFKA_SERVERS = KAFKA_PREFIX + AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG;
     private static final String DEAD_LETTER_TOPIC = "errors.deadletterqueue.topic.name";
 
     /** The connector gives each task its number under this key. */
@@ -136,9 +140,31 @@ public final class SinkConfig extends AbstractConfig {
                 wholeTransactions(), getBoolean(STRICT), foreignKeys(), new Placeholder(getString(PLACEHOLDER)));
     }
 
+    /** The admin client's settings, or none. Throws {@link BadSettingException} for one that it would refuse. */
+    Map<String, Object> brokers() {
+        Map<String, String> given = new HashMap<>();
+        originalsWithPrefix(KAFKA_PREFIX).forEach((key, value) -> {
+            if (value != null && !value.toString().isBlank()) {
+                given.put(key, value.toString());
+            }
+        });
+        if (given.isEmpty()) {
+            return Map.of();
+        }
+        if (getString(KAFKA_SERVERS).isBlank()) {
+            throw new BadSettingException(KAFKA_SERVERS, "Name the brokers, or remove the other kafka. settings.");
+        }
+        for (ConfigValue value : AdminClientConfig.configDef().validate(given)) {
+            if (given.containsKey(value.name()) && !value.errorMessages().isEmpty()) {
+                throw new BadSettingException(
+                        KAFKA_PREFIX + value.name(), value.errorMessages().get(0));
+            }
+        }
+        return Map.copyOf(given);
+    }
+
     GapDetector.Options gapOptions() {
-        return new GapDetector.Options(
-                connectorName(), BrokerSettings.of(this), wholeTransactions(), readsCommitted(), filters());
+        return new GapDetector.Options(connectorName(), brokers(), wholeTransactions(), readsCommitted(), filters());
     }
 
     /** Whether bad records go to Connect's dead-letter queue. */

@@ -3,6 +3,8 @@ package dev.slotless.sink;
 import static dev.slotless.sink.SinkConfig.APPLY_MODE;
 import static dev.slotless.sink.SinkConfig.BATCH_SIZE;
 import static dev.slotless.sink.SinkConfig.FOREIGN_KEYS;
+import static dev.slotless.sink.SinkConfig.KAFKA_PREFIX;
+import static dev.slotless.sink.SinkConfig.KAFKA_SERVERS;
 import static dev.slotless.sink.SinkConfig.LOCK_TIMEOUT;
 import static dev.slotless.sink.SinkConfig.MAX_RETRIES;
 import static dev.slotless.sink.SinkConfig.PASSWORD;
@@ -36,6 +38,7 @@ import dev.slotless.sink.schema.SchemaFitter.Evolution;
 import dev.slotless.value.Placeholder;
 import dev.slotless.value.PlainJson.DecimalFormat;
 import dev.slotless.value.PlainJson.TimeUnit;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.kafka.common.config.ConfigDef;
@@ -49,6 +52,13 @@ final class SinkConfigDef {
             LambdaValidator.with(SinkConfigDef::checkUrl, () -> "jdbc:postgresql://host:port/database");
     private static final LambdaValidator TABLE_NAME = parsedBy(Decoder::new, "table or schema.table");
     private static final LambdaValidator PLACEHOLDER_TEXT = parsedBy(Placeholder::new, "text, or hex:digits");
+
+    private static final List<String> KAFKA_SECRETS = List.of(
+            "sasl.jaas.config",
+            "ssl.key.password",
+            "ssl.keystore.key",
+            "ssl.keystore.password",
+            "ssl.truststore.password");
 
     private SinkConfigDef() {}
 
@@ -97,7 +107,15 @@ final class SinkConfigDef {
                 How long a statement waits for a lock before its batch is rolled back and tried again.""");
 
         keys.group("Broker access");
-        BrokerSettings.define(keys);
+        // Connect shares neither its clients nor their settings with a task.
+        keys.add(KAFKA_SERVERS, STRING, "", null, HIGH, """
+                The brokers that the worker reads from. With them the sink stops when records were deleted before it \
+                applied them, or a topic was recreated. Without, it can only suspect that. Any other \
+                `kafka.<property>` goes to its admin client, such as `kafka.security.protocol`.""");
+        for (String secret : KAFKA_SECRETS) {
+            String description = "The admin client's `" + secret + "`.";
+            keys.add(KAFKA_PREFIX + secret, ConfigDef.Type.PASSWORD, null, null, LOW, description);
+        }
 
         keys.group("JSON without schemas");
         keys.add(TIME_UNIT, STRING, "unknown", new Choice<>(TimeUnit.class), LOW, """

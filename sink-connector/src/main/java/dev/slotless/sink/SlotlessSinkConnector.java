@@ -42,7 +42,7 @@ public final class SlotlessSinkConnector extends SinkConnector {
             try {
                 SinkConfig config = new SinkConfig(candidate);
                 TransactionRules.check(config);
-                var unused = BrokerSettings.of(config);
+                var unused = config.brokers();
                 DestinationValidator.check(config);
                 config.requireNoLoss();
             } catch (BadSettingException problem) {

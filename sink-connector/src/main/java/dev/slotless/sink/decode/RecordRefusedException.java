@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One record cannot be applied until somebody acts. It takes no cause, since a cause's message can quote the row. */
 public class RecordRefusedException extends ConnectException {
+    public static final String RESTART = " Then restart the task, which resumes from its checkpoint.";
+
     private final transient Origin origin;
     private final boolean badRecord;
 
@@ -19,8 +21,7 @@ public class RecordRefusedException extends ConnectException {
     public RecordRefusedException(Origin origin, @Nullable TableName table, String reason, boolean badRecord) {
         super("Cannot apply the record at topic " + origin.partition().topic() + ", partition "
                 + origin.partition().partition() + ", offset " + origin.offset()
-                + (table == null ? "" : " to table " + table) + ". " + reason
-                + ". Then restart the task, which resumes from its checkpoint.");
+                + (table == null ? "" : " to table " + table) + ". " + reason + "." + RESTART);
         this.origin = origin;
         this.badRecord = badRecord;
     }

@@ -39,8 +39,8 @@ final class ConstraintWarnings {
             }
             String foreignKey = reference.key().name();
             warn("Table " + table.name() + " has the foreign key " + foreignKey + ". With apply.mode=rows a child can"
-                    + " arrive before its parent, which stops the task. Use apply.mode=transactions, or drop the"
-                    + " constraint in the destination.");
+                    + " arrive before its parent, which stops the task, and an ON DELETE action can remove rows that the"
+                    + " source still has. Use apply.mode=transactions, or drop the constraint in the destination.");
         }
         for (UniqueIndex index : table.uniques()) {
             if (!index.columns().containsAll(key)) {

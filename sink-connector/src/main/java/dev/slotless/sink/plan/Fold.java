@@ -26,6 +26,7 @@ final class Fold {
 
     private Fold(RowChange first) {
         this.first = first;
+        var unused = add(first);
     }
 
     /**
@@ -45,7 +46,7 @@ final class Fold {
                 }
                 // A truncate outdates what was folded before it.
                 open.remove(change.table());
-                open.put(change.table(), startingWith(change));
+                open.put(change.table(), new Fold(change));
             }
             if (change.barrier()) {
                 endRound(open, rounds);
@@ -60,12 +61,6 @@ final class Fold {
             rounds.add(List.copyOf(open.values()));
             open.clear();
         }
-    }
-
-    private static Fold startingWith(RowChange change) {
-        Fold fold = new Fold(change);
-        var unused = fold.add(change);
-        return fold;
     }
 
     Binding binding() {

@@ -57,8 +57,8 @@ final class FoldWriter {
         for (List<Fold> round : rounds) {
             WritePlan plan = new WritePlan(divisible);
             plan(round, optimistic, plan);
-            if (plan.lacksRow()) {
-                return Rejection.of(Cause.MISSING_ROW);
+            if (plan.rejection().isPresent()) {
+                return plan.rejection();
             }
             if ((strict && !plan.mismatches().isEmpty())
                     || !plan.accepts(store.write(plan.writes(), needsOneStatement(round)))) {

@@ -15,7 +15,11 @@ final class KeyChangeHeader {
 
     /** The values of the other key's fields; null unless both headers are sure to hold their keys exactly. */
     static @Nullable List<Object> otherKey(Change change) {
-        Header header = header(change);
+        Header header = switch (change.operation()) {
+            case DELETE -> change.record().headers().lastWithName("__debezium.newkey");
+            case CREATE -> change.record().headers().lastWithName("__debezium.oldkey");
+            default -> null;
+        };
         Struct key = change.event().key();
         if (header == null || key == null) {
             return null;
@@ -45,14 +49,6 @@ final class KeyChangeHeader {
                 value instanceof Byte || value instanceof Short || value instanceof Integer || value instanceof Long;
             case STRING -> value instanceof String text && text.indexOf('\\') < 0 && text.indexOf('"') < 0;
             default -> false;
-        };
-    }
-
-    private static @Nullable Header header(Change change) {
-        return switch (change.operation()) {
-            case DELETE -> change.record().headers().lastWithName("__debezium.newkey");
-            case CREATE -> change.record().headers().lastWithName("__debezium.oldkey");
-            default -> null;
         };
     }
 }

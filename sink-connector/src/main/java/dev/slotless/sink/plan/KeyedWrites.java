@@ -2,10 +2,12 @@ package dev.slotless.sink.plan;
 
 import dev.slotless.sink.plan.RowChange.Expectation;
 import dev.slotless.sink.plan.RowChange.Kind;
+import dev.slotless.sink.plan.RowStore.Cause;
 import dev.slotless.sink.plan.RowStore.RowId;
 import dev.slotless.sink.schema.Binding;
 import dev.slotless.sink.schema.Table.Column;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -101,7 +103,12 @@ final class KeyedWrites {
         List<RowChange> upserts = new ArrayList<>();
         List<RowChange> partial = new ArrayList<>();
         fold.changes(Kind.PUT).forEach(change -> (change.isPartial() ? partial : upserts).add(change));
-        Write moves = planMoves(fold, store, deletes, upserts);
+        if (binding.table().actsOnDelete()
+                && !binding.identities().isEmpty()
+                && !replaced(binding, store, fold.changes(Kind.PUT)).isEmpty()) {
+            plan.reject(Cause.IDENTITY);
+        }
+        Write moves = planMoves(fold, store, plan, deletes, upserts);
 
         plan.add(Write.delete(binding, deletes));
         plan.add(moves);
@@ -120,7 +127,7 @@ final class KeyedWrites {
         int mismatches = fold.contradictions();
         for (int i = 0; i < found.length; i++) {
             if (found[i] == 0 && checked.get(i).isPartial()) {
-                plan.addMissingRow();
+                plan.reject(Cause.MISSING_ROW);
             } else if (!checked.get(i).expects().allows(found[i])) {
                 mismatches++;
             }
@@ -128,25 +135,39 @@ final class KeyedWrites {
         plan.addMismatches(fold, mismatches);
     }
 
+    /** The indexes of the changes that give a stored row a value which no update can set. */
+    private static BitSet replaced(Binding binding, RowStore store, List<RowChange> changes) {
+        List<Integer> identities = binding.places(Column::alwaysIdentity);
+        BitSet replaced = new BitSet();
+        if (!identities.isEmpty()) {
+            store.read(binding, changes.stream().map(RowChange::sought).toList(), identities)
+                    .forEach((i, stored) -> replaced.set(i, changes.get(i).differsFrom(stored, identities)));
+        }
+        return replaced;
+    }
+
     /** A row is moved if it is still at its old key and no other has the new one. Any other is deleted and upserted. */
-    private static Write planMoves(Fold fold, RowStore store, List<RowChange> deletes, List<RowChange> upserts) {
+    private static Write planMoves(
+            Fold fold, RowStore store, WritePlan plan, List<RowChange> deletes, List<RowChange> upserts) {
         Binding binding = fold.binding();
         List<RowChange> moves = fold.changes(Kind.MOVE);
         Map<Integer, RowId> from =
                 store.locate(binding, moves.stream().map(RowChange::before).toList());
         Map<Integer, RowId> to =
                 store.locate(binding, moves.stream().map(RowChange::after).toList());
-        boolean keyIsUpdatable = binding.key().stream().map(binding::column).noneMatch(Column::alwaysIdentity);
+        BitSet replaced = replaced(binding, store, moves);
         boolean cascadeMovesKey = binding.keyNames().stream().anyMatch(fold.actions()::writeTo);
         List<RowChange> moved = new ArrayList<>();
         List<RowId> targets = new ArrayList<>();
         for (int i = 0; i < moves.size(); i++) {
             RowId row = from.get(i);
             boolean movable = row != null && row.equals(to.getOrDefault(i, row));
-            if (row != null && movable && keyIsUpdatable) {
+            if (row != null && movable && !replaced.get(i)) {
                 moved.add(moves.get(i));
                 targets.add(row);
                 continue;
+            } else if (movable && binding.table().actsOnDelete()) {
+                plan.reject(Cause.IDENTITY);
             }
             upserts.add(moves.get(i));
             // Where a cascade has moved the row, it may also have moved another to the old key.

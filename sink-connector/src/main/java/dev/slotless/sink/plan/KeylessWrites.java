@@ -33,12 +33,12 @@ final class KeylessWrites {
             if (row == null) {
                 mismatches += change.expects().allows(0) ? 0 : 1;
                 // Unless a foreign key's action can have made this update already.
-                if (!change.removes() && !change.changes(cascaded)) {
+                if (!change.removes() && !change.differsFrom(change.before(), cascaded)) {
                     inserts.add(change);
                 }
             } else if (change.removes()) {
                 deleted.add(row);
-            } else if (updatable && !change.changes(identities)) {
+            } else if (updatable && !change.differsFrom(change.before(), identities)) {
                 updates.add(change);
                 updated.add(row);
             } else {

@@ -94,9 +94,9 @@ record RowChange(
         return row.isEmpty() || !binding.isKeyed() ? row : binding.keyOf(row);
     }
 
-    /** Whether the old and the new row differ at any of these places. */
-    boolean changes(List<Integer> places) {
-        return places.stream().anyMatch(place -> !Objects.equals(before.get(place), after.get(place)));
+    /** Whether the new row differs from another at any of these places. */
+    boolean differsFrom(List<@Nullable String> row, List<Integer> places) {
+        return places.stream().anyMatch(place -> !Objects.equals(row.get(place), after.get(place)));
     }
 
     /** What this and the next change of the same row come to. */

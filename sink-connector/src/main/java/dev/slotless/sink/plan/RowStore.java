@@ -23,6 +23,8 @@ public interface RowStore {
         MISSING_ROW,
         /** A change did not find its row as the source had it. */
         MISMATCH,
+        /** A row must be deleted and inserted for its identity column, and a foreign key would act on that. */
+        IDENTITY,
         OTHER
     }
 

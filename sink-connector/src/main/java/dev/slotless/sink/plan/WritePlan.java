@@ -1,11 +1,14 @@
 package dev.slotless.sink.plan;
 
 import dev.slotless.jdbc.TableName;
+import dev.slotless.sink.plan.RowStore.Cause;
+import dev.slotless.sink.plan.RowStore.Rejection;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The writes for one round of {@link Fold}s, in their order, and what planning them has found out. */
 final class WritePlan {
@@ -13,7 +16,7 @@ final class WritePlan {
     private final Map<Integer, Integer> expectedCounts = new HashMap<>();
     private final Map<TableName, Integer> mismatches = new LinkedHashMap<>();
     private final boolean countsTargets;
-    private boolean lacksRow;
+    private Optional<Rejection> rejection = Optional.empty();
 
     /**
      * A trigger or another session can move a row between its lookup and its write. With {@code countsTargets} the plan
@@ -48,9 +51,9 @@ final class WritePlan {
         }
     }
 
-    /** Notes a change that omits values and has no stored row, which nothing can heal. */
-    void addMissingRow() {
-        lacksRow = true;
+    /** Notes a change that no write can apply. */
+    void reject(Cause cause) {
+        rejection = Rejection.of(cause);
     }
 
     List<Write> writes() {
@@ -61,8 +64,8 @@ final class WritePlan {
         return mismatches;
     }
 
-    boolean lacksRow() {
-        return lacksRow;
+    Optional<Rejection> rejection() {
+        return rejection;
     }
 
     /** Whether the writes have changed as many rows as the source did. */

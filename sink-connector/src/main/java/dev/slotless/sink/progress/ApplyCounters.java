@@ -15,7 +15,7 @@ public final class ApplyCounters {
         counts.incrementAndGet(operation.ordinal());
     }
 
-    void dropped(int replays) {
+    public void dropped(int replays) {
         counts.addAndGet(REPLAYS, replays);
     }
 

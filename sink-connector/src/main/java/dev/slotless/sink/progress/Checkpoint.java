@@ -96,11 +96,6 @@ public final class Checkpoint {
         return admitted;
     }
 
-    /** Counts replays that were dropped before they got here. */
-    public void countReplays(int replays) {
-        counters.dropped(replays);
-    }
-
     private Optional<Change> unlessReplay(Change change) {
         Sequence sequence = change.event().sequence();
         if (sequence == null) {
@@ -138,7 +133,7 @@ public final class Checkpoint {
         return unsureWindow;
     }
 
-    ApplyCounters counters() {
+    public ApplyCounters counters() {
         return counters;
     }
 

@@ -81,8 +81,11 @@ final class SchemalessRows {
             for (Field field : struct.schema().fields()) {
                 Object json = row.get(field.name());
                 PgType type = shape.types().get(field.index());
-                if (json != null && !exact.contains(field.name())) {
-                    struct.put(field, text(field.name(), type, json));
+                try {
+                    struct.put(field, json == null || exact.contains(field.name()) ? null : values.text(type, json));
+                } catch (DataException e) {
+                    throw new DataException(
+                            "Column '" + field.name() + "' cannot be read without a schema. " + e.getMessage());
                 }
             }
             return struct;
@@ -109,14 +112,6 @@ final class SchemalessRows {
                         + "them. Add them with the source's types");
             }
             return new Shape(schema.build(), types);
-        }
-
-        private String text(String column, PgType type, Object json) {
-            try {
-                return values.text(type, json);
-            } catch (DataException e) {
-                throw new DataException("Column '" + column + "' cannot be read without a schema. " + e.getMessage());
-            }
         }
     }
 }

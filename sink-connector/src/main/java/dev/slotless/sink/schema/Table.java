@@ -92,6 +92,11 @@ public record Table(
         return new Table(name, 0, Map.of(), List.of(), List.of(), false);
     }
 
+    /** Whether deleting a row changes its children. */
+    public boolean actsOnDelete() {
+        return references.stream().anyMatch(key -> key.incoming() && key.actsOnDelete());
+    }
+
     public boolean exists() {
         return oid != 0;
     }
