@@ -119,8 +119,8 @@ class LifeOfAnUpdateIT {
     private static String script(List<String> entries) {
         return entries.stream()
                 .filter(entry -> !entry.matches("(?s)(SET |SELECT set_config|DISCARD PLANS).*"))
-                .map(entry -> entry.startsWith("Parameters: ")
-                        ? entry.replace("Parameters:", "--") + "\n"
+                .map(entry -> entry.matches("(?s)[Pp]arameters: .*")
+                        ? entry.replaceFirst(".arameters:", "--") + "\n"
                         : entry.replaceAll("(?<=[^\\s]) (SET|FROM|WHERE) (?=\"|\\(SELECT|t\\.)", "\n$1 ") + ";")
                 .collect(joining("\n"));
     }

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 final class StatementLog {
     /** An entry's further lines begin with a tab. */
     private static final Pattern ENTRY = Pattern.compile(
-            "\\[(\\d+)] (?:LOG:  (?:statement|execute \\S+): |DETAIL:  (?=Parameters: ))(.*(?:\n\t.*)*)",
+            "\\[(\\d+)] (?:LOG:  (?:statement|execute \\S+): |DETAIL:  (?=[Pp]arameters: ))(.*(?:\n\t.*)*)",
             Pattern.UNIX_LINES);
 
     private final TestDatabase database;
